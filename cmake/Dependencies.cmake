@@ -1,0 +1,17 @@
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
+find_package(TBB 2021 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+
+# Most keys are a few dozen bytes, where the call would cost as much as the hash.
+add_library(xxhash_inline INTERFACE)
+target_include_directories(xxhash_inline SYSTEM INTERFACE ${xxhash_INCLUDE_DIRS})
+target_compile_definitions(xxhash_inline INTERFACE XXH_INLINE_ALL)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <algorithm>
+
+#include "base/clock.hpp"
+
+namespace dedupd::filter {
+
+/// One moment, on a filter's age line and on the wall clock.
+struct Stamp {
+  Duration age{};
+  Duration wall{};
+};
+
+/// A filter's age. It follows the steady clock; wall time measures only the gap between two runs.
+class Timeline {
+ public:
+  explicit Timeline(const Clock& clock) : clock_(clock), offset_(-clock.steady()) {}
+
+  /// Goes on from the last moment that an earlier run recorded.
+  void resume(const Stamp& last) {
+    const Duration downtime = std::max(clock_.wall() - last.wall, Duration::zero());
+    offset_ = last.age + downtime - clock_.steady();
+  }
+
+  [[nodiscard]] Duration now() const { return clock_.steady() + offset_; }
+  [[nodiscard]] Stamp stamp() const { return {now(), clock_.wall()}; }
+
+ private:
+  const Clock& clock_;
+  Duration offset_;
+};
+
+}  // namespace dedupd::filter
