@@ -22,3 +22,4 @@ include(cmake/Layers.cmake)
 
 add_layer(core/base PUBLIC fmt::fmt Threads::Threads)
 add_layer(core/filter PUBLIC base)
+add_layer(core/key PUBLIC base PRIVATE simdjson::simdjson xxhash_inline nlohmann_json::nlohmann_json)
