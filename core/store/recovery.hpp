@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "filter/generations.hpp"
+#include "store/generation_file.hpp"
+#include "store/manifest.hpp"
+
+namespace dedupd::store {
+
+struct Recovered {
+  filter::Stamp stamp;            ///< The last moment on record.
+  std::uint64_t next_number = 0;  ///< Free for the next save and its journal.
+  std::uint64_t journals = 0;
+  std::uint64_t journal_bytes = 0;
+};
+
+/// Loads what a manifest lists into `generations`, and replays the journals on top. It changes no file.
+/// Throws Damage and IoError.
+Recovered recover(FileSystem& files, const std::string& folder, const Manifest& manifest,
+                  filter::Generations& generations, const Progress& progress);
+
+}  // namespace dedupd::store
