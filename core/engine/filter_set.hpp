@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "engine/filter.hpp"
+
+namespace dedupd::engine {
+
+/// The filters of a process, by name. Thread-safe.
+class FilterSet {
+ public:
+  void add(std::shared_ptr<Filter> filter);
+  void remove(const std::string& name);
+  /// Null if there is none.
+  [[nodiscard]] std::shared_ptr<Filter> find(std::string_view name) const;
+  [[nodiscard]] std::vector<std::shared_ptr<Filter>> all() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<Filter>, std::less<>> filters_;
+};
+
+/// Does `job` for every filter, even if it fails for some. Then throws the first IoError.
+void for_all(const std::vector<std::shared_ptr<Filter>>& filters, void (Filter::*job)());
+
+/// Ticks and saves a set of filters until it is destroyed. Waiting for a disk does not belong in TBB's
+/// tasks, and a long save must not hold up the journals, so each job has a thread.
+class Upkeep {
+ public:
+  explicit Upkeep(const FilterSet& filters);
+
+ private:
+  std::jthread ticker_;
+  std::jthread saver_;
+};
+
+}  // namespace dedupd::engine
