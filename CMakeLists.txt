@@ -26,3 +26,4 @@ add_layer(core/key PUBLIC base PRIVATE simdjson::simdjson xxhash_inline nlohmann
 add_layer(core/store PUBLIC filter key PRIVATE xxhash_inline nlohmann_json::nlohmann_json spdlog::spdlog)
 add_layer(core/engine PUBLIC store PRIVATE TBB::tbb spdlog::spdlog)
 add_layer(config PUBLIC engine PRIVATE Boost::program_options)
+add_layer(daemon/protocol PUBLIC config PRIVATE nlohmann_json::nlohmann_json Boost::headers OpenSSL::Crypto ZLIB::ZLIB)

@@ -1,0 +1,39 @@
+#include "protocol/browser_guard.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+
+namespace dedupd::protocol {
+
+bool BrowserGuard::sees_http(std::string_view bytes) {
+  constexpr std::array<std::string_view, 7> methods{"GET",     "POST",   "PUT",  "HEAD",
+                                                    "OPTIONS", "DELETE", "PATCH"};
+  for (const char c : bytes) {
+    switch (stage_) {
+      case Stage::method:
+        if (is_letter(c) && method_.size() < 8) {
+          method_ += c;
+        } else {
+          stage_ = c == ' ' && std::ranges::count(methods, method_) > 0 ? Stage::target : Stage::harmless;
+        }
+        break;
+      case Stage::target:
+        if (c == '/' && !is_text_) return true;
+        stage_ = c == '/' ? Stage::request_line : Stage::harmless;
+        break;
+      case Stage::request_line:
+        if (c == '\n') stage_ = Stage::header_name;
+        break;
+      case Stage::header_name:
+        if (c == ':') return true;
+        if (!is_letter(c) && c != '-') stage_ = Stage::harmless;
+        break;
+      case Stage::harmless: return false;
+    }
+  }
+  return false;
+}
+
+}  // namespace dedupd::protocol
