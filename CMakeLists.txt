@@ -27,3 +27,4 @@ add_layer(core/store PUBLIC filter key PRIVATE xxhash_inline nlohmann_json::nloh
 add_layer(core/engine PUBLIC store PRIVATE TBB::tbb spdlog::spdlog)
 add_layer(config PUBLIC engine PRIVATE Boost::program_options)
 add_layer(daemon/protocol PUBLIC config PRIVATE nlohmann_json::nlohmann_json Boost::headers OpenSSL::Crypto ZLIB::ZLIB)
+add_layer(daemon/net PUBLIC protocol PRIVATE Boost::headers OpenSSL::SSL PkgConfig::systemd spdlog::spdlog)

@@ -1,0 +1,163 @@
+#include "net/connection.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <utility>
+
+namespace dedupd::net {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Holds the verdicts for a million events even if most are errors.
+constexpr std::size_t most_unread_replies = 96U << 20U;
+constexpr std::size_t most_when_tight = 16U << 10U;
+
+}  // namespace
+
+Connection::Connection(Arrival arrival)
+    : services_(arrival.services),
+      listener_(std::move(arrival.listener)),
+      stream_(std::move(arrival.stream)),
+      opened_(services_.now()),
+      on_closed_(std::move(arrival.on_closed)),
+      outbox_(services_.loop, services_.dispatcher, [this] { wake(); }),
+      memory_(services_.memory()),
+      timer_(services_.loop) {}
+
+Connection::~Connection() {
+  end_exchange();
+}
+
+void Connection::start_exchange(protocol::Dialect dialect) {
+  exchange_ = std::make_shared<Exchange>(services_, listener_, std::move(dialect), *this);
+}
+
+void Connection::end_exchange() {
+  if (exchange_) std::exchange(exchange_, nullptr)->detach();
+}
+
+bool Connection::is_backed_up() const {
+  const std::size_t backlog = outbox_.backlog_bytes();
+  return backlog > most_when_tight && (backlog > most_unread_replies || services_.memory_is_tight());
+}
+
+void Connection::wake() {
+  has_read_ = false;
+  if (phase_ == Phase::open) advance();
+  if (phase_ == Phase::open || phase_ == Phase::finishing) flush();
+  if (phase_ == Phase::finishing && outbox_.is_empty()) linger();
+  if (phase_ != Phase::open && phase_ != Phase::finishing) return;
+  if (services_.memory_is_tight()) shrink();
+  memory_.resize(outbox_.backlog_bytes() + memory_bytes() + (exchange_ ? exchange_->memory_bytes() : 0));
+  watch_deadline();
+}
+
+void Connection::wake_soon() {
+  if (std::exchange(wake_is_posted_, true)) return;
+  services_.loop.post([self = shared_from_this()] {
+    self->wake_is_posted_ = false;
+    self->wake();
+  });
+}
+
+void Connection::flush() {
+  const bool was_backed_up = is_backed_up();
+  const std::uint64_t completed = outbox_.completed();
+  if (!outbox_.flush(*stream_)) return close();
+  if (was_backed_up && !is_backed_up()) wake_soon();
+  if (is_backed_up() && !std::exchange(listener_->has_warned_of_deaf_sender, true)) {
+    spdlog::warn(
+        "listener {}: a client is not reading its replies, so it is not read from either; a sender that "
+        "never reads needs a listener with `forward`",
+        listener_->options.name);
+  }
+  if (!outbox_.has_claims() || outbox_.completed() != completed) stalled_since_.reset();
+  if (!outbox_.has_claims()) return;
+  if (!stalled_since_) stalled_since_ = services_.now();
+  // Others are waiting for these keys.
+  if (services_.now() >= *stalled_since_ + services_.options.transaction_timeout) {
+    outbox_.abandon_claims();
+    stalled_since_.reset();
+  }
+}
+
+/// Closing with input unread is a reset, which can destroy replies that the client has yet to read.
+void Connection::linger() {
+  end_exchange();
+  if (phase_ == Phase::finishing) {
+    phase_ = Phase::lingering;
+    stream_->end_output();
+    timer_.start(stopping_ ? 250ms : 2s, [this] { close(); });
+  }
+  if (phase_ != Phase::lingering) return;
+  if (input_ended_ || stream_->discard_input() != Stream::State::open) return close();
+  stream_->when_readable([this] { linger(); });
+}
+
+void Connection::watch_deadline() {
+  std::optional<Duration> due = phase_ == Phase::open ? deadline() : std::nullopt;
+  if (stalled_since_)
+    due = std::min(due.value_or(Duration::max()), *stalled_since_ + services_.options.transaction_timeout);
+  if (!due || (timer_.is_running() && timer_due_ <= *due)) return;
+  timer_due_ = *due;
+  timer_.start(*due - services_.now(), [this] { wake(); });
+}
+
+bool Connection::may_read() {
+  if (readable_ && !has_read_) return true;
+  if (readable_) {
+    wake_soon();
+  } else {
+    stream_->when_readable([this] {
+      readable_ = true;
+      wake();
+    });
+  }
+  return false;
+}
+
+Stream::Transfer Connection::read(std::span<char> into) {
+  const Stream::Transfer transfer = stream_->read(into);
+  has_read_ = was_active_ = true;
+  readable_ = transfer.bytes == into.size();
+  input_ended_ = transfer.state != Stream::State::open;
+  if (transfer.state == Stream::State::broken && !stream_->is_established()) {
+    turn_away("TLS: " + stream_->failure());
+  }
+  return transfer;
+}
+
+void Connection::turn_away(const std::string& reason) {
+  ++services_.refused_connections;
+  listener_->note_stranger(reason);
+}
+
+void Connection::close() {
+  if (std::exchange(phase_, Phase::closed) == Phase::closed) return;
+  end_exchange();
+  services_.loop.post([self = shared_from_this()] { self->on_closed_(*self); });
+}
+
+void Connection::stop() {
+  if (std::exchange(stopping_, true)) return;
+  on_stop();
+  wake();
+}
+
+void Connection::stop_waiting_for_others() {
+  if (exchange_) exchange_->stop_waiting_for_others();
+}
+
+void Connection::shrink() {
+  if (exchange_ && exchange_->needs_input()) exchange_->shrink();
+}
+
+void Connection::sweep() {
+  const bool has_buffers = memory_bytes() + (exchange_ ? exchange_->memory_bytes() : 0) > 4096;
+  if (std::exchange(was_active_, false) || (!has_buffers && outbox_.is_empty())) return;
+  shrink();
+  wake();  // It may have been waiting for memory that others have freed since.
+}
+
+}  // namespace dedupd::net

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/environment.hpp"
+#include "net/destination.hpp"
+
+namespace dedupd::net {
+
+/// The destinations of a daemon. Listeners that name the same one share it, so their lines cannot interleave.
+class Destinations {
+ public:
+  Destinations(Loop& loop, Dispatcher& dispatcher, store::FileSystem& files, const std::string& state_dir)
+      : loop_(loop), dispatcher_(dispatcher), files_(files), folder_(state_dir + "/undelivered.d") {}
+
+  /// Throws ConfigError for unusable certificates.
+  std::shared_ptr<Destination> get(const config::Address& address, const config::TlsFiles& tls);
+
+  [[nodiscard]] std::vector<std::shared_ptr<Destination>> all() const;
+  [[nodiscard]] bool have_delivered_all() const;
+
+  /// Closes those that no listener uses and that have nothing left to deliver.
+  void drop_unused();
+
+  /// Sends what the last stop kept under `origin`, claiming its keys in `filter` again.
+  void resume(const std::string& origin, Destination& destination,
+              const std::shared_ptr<engine::Filter>& filter);
+
+  /// Warns of kept events that no listener has taken up.
+  void report_orphans();
+
+  /// Keeps what is undelivered for the next start. Throws IoError.
+  void keep_undelivered();
+
+ private:
+  struct Entry {
+    config::Address address;
+    config::TlsFiles tls;
+    std::shared_ptr<Destination> destination;
+  };
+
+  std::vector<std::string> kept_files();
+  void remove_kept(const std::string& origin);
+
+  Loop& loop_;
+  Dispatcher& dispatcher_;
+  store::FileSystem& files_;
+  std::string folder_;
+  std::vector<Entry> entries_;
+  std::set<std::string> resumed_;
+  std::set<std::string> still_on_disk_;
+};
+
+}  // namespace dedupd::net

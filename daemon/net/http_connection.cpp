@@ -1,0 +1,210 @@
+#include "base/errors.hpp"
+#include "net/connection.hpp"
+#include "net/http_response.hpp"
+#include "net/metrics.hpp"
+#include "protocol/http_reader.hpp"
+
+namespace dedupd::net {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr HttpStatus bad_request{"400 Bad Request", ""};
+constexpr HttpStatus unavailable{"503 Service Unavailable", "Retry-After: 1\r\n"};
+constexpr std::string_view plain_text = "text/plain; charset=utf-8";
+constexpr Duration idle_timeout = 120s;
+// Long enough to ride out a reconnection, and short enough for the sender's own retry logic to take over.
+constexpr Duration patience_with_absence = 2s;
+
+/// Takes events by POST, or answers /metrics and /healthz; one request at a time.
+class HttpConnection final : public Connection {
+ public:
+  explicit HttpConnection(Arrival arrival)
+      : Connection(std::move(arrival)), head_due_(opened_ + greeting_timeout) {
+    reader_.emplace();
+  }
+
+ private:
+  void advance() override {
+    try {
+      while (!is_done_ && (exchange_ ? pass_body() : read_head())) {
+      }
+    } catch (const DataError& error) {
+      fail(bad_request, error.what());
+    }
+  }
+
+  // Each step returns whether another may follow in this turn.
+
+  bool read_head() {
+    if (is_backed_up()) return false;
+    if (!reader_->read_head(unread_, head_)) {
+      if (stopping_ || input_is_over_ || services_.now() >= head_due_) return hang_up();
+      return read_more(4096);
+    }
+    if (head_.has_origin) return refuse({"403 Forbidden", ""}, "requests from web pages are refused");
+    if (listener_->serves_status) return answer_status();
+    if (listener_->token && !listener_->token->matches(head_.bearer_token)) {
+      return refuse({"401 Unauthorized", "WWW-Authenticate: Bearer\r\n"},
+                    "send the header Authorization: Bearer TOKEN");
+    }
+    if (head_.method != "POST")
+      return fail({"405 Method Not Allowed", "Allow: POST\r\n"}, "POST one JSON event a line");
+    if (!head_.encoding.empty() && !head_.is_gzip()) {
+      return fail({"415 Unsupported Media Type", "Accept-Encoding: gzip\r\n"},
+                  "the only Content-Encoding is gzip");
+    }
+    if (stopping_) return fail(unavailable, "dedupd is stopping");
+    if (head_.expects_continue) Connection::reply({.bytes = "HTTP/1.1 100 Continue\r\n\r\n"});
+    const config::ListenerOptions& options = listener_->options;
+    begin_response(options.emit == config::Emit::verdicts || options.input == engine::Input::text
+                       ? plain_text
+                       : "application/x-ndjson");
+    protocol::Dialect dialect = listener_->dialect();
+    dialect.has_commands = false;
+    dialect.token.reset();
+    start_exchange(std::move(dialect));
+    return true;
+  }
+
+  bool pass_body() {
+    exchange_->work();
+    if (!exchange_->failure().empty()) return fail({"413 Content Too Large", ""}, exchange_->failure());
+    if (exchange_->is_over() && exchange_->has_delivered_all()) return complete(HttpResponse::ok);
+    if (is_backed_up()) return false;
+    if (!exchange_->needs_input() || !exchange_->destinations_want_more()) return wait_for_delivery();
+    waiting_since_.reset();
+    if (reader_->is_done()) {
+      exchange_->end_input(true);
+      return true;
+    }
+    if (stopping_) return fail(unavailable, "dedupd is stopping");
+    const std::span<char> space = exchange_->space();
+    const std::size_t count = reader_->read_body(unread_, space);
+    exchange_->received(count);
+    if (count > 0 && head_.is_gzip()) {  // A small body may unpack to any size, so it too takes turns.
+      exchange_->work();
+      wake_soon();
+      return false;
+    }
+    if (count > 0 || reader_->is_done()) return true;
+    if (input_is_over_) return fail(bad_request, "the body is cut off");
+    if (read_more(space.size())) return true;
+    // Neither claims nor a client that streams should have to wait for the end of the body.
+    if (response_->holds_claims() || (head_.is_chunked && response_->held_bytes() > 0))
+      response_->start_streaming();
+    return false;
+  }
+
+  bool wait_for_delivery() {
+    if (response_->holds_claims()) response_->start_streaming();
+    if (!listener_->forward && !listener_->seen_to) return false;
+    if (!waiting_since_) waiting_since_ = services_.now();
+    const Duration waited = services_.now() - *waiting_since_;
+    const bool is_hopeless =
+        exchange_->destination_is_away() && (stopping_ || waited >= patience_with_absence);
+    if (!is_hopeless && waited < services_.options.transaction_timeout) return false;
+    return fail(unavailable, "the destination has not taken the events; send them again");
+  }
+
+  bool answer_status() {
+    if (head_.method != "GET" && head_.method != "HEAD")
+      return fail({"405 Method Not Allowed", "Allow: GET, HEAD\r\n"}, "use GET");
+    if (head_.path == "/metrics") {
+      begin_response("text/plain; version=0.0.4; charset=utf-8");
+      response_->add({.bytes = render_metrics(services_)});
+      return complete(HttpResponse::ok);
+    }
+    if (head_.path != "/healthz") return fail({"404 Not Found", ""}, "there are /metrics and /healthz");
+    const std::string trouble = describe_trouble(services_.host.filters);
+    begin_response(plain_text);
+    response_->add({.bytes = trouble.empty() ? "ok\n" : trouble});
+    return complete(trouble.empty() ? HttpResponse::ok : unavailable);
+  }
+
+  bool read_more(std::size_t wanted) {
+    if (!may_read()) return false;
+    input_.drop_front(input_.size() - unread_.size());
+    const Stream::Transfer transfer = read(input_.space(wanted));
+    input_.filled(transfer.bytes);
+    unread_ = input_.view();
+    input_is_over_ = transfer.state != Stream::State::open;
+    return true;
+  }
+
+  void begin_response(std::string_view content_type) {
+    response_.emplace(head_, content_type, [this](Parcel parcel) { Connection::reply(std::move(parcel)); });
+  }
+
+  bool complete(const HttpStatus& status) {
+    const bool closes = !head_.keep_alive || stopping_ || !reader_->is_done();
+    response_->end(status, closes);
+    if (closes) return hang_up();
+    end_exchange();
+    response_.reset();
+    reader_.emplace();
+    head_ = {};
+    waiting_since_.reset();
+    head_due_ = services_.now() + idle_timeout;
+    return true;
+  }
+
+  /// Verdicts that were given stay in the body, since their keys are recorded. A streamed answer just
+  /// lacks its last chunk.
+  bool fail(const HttpStatus& status, const std::string& reason) {
+    if (!response_) begin_response(plain_text);
+    response_->drop_claimed();
+    if (!response_->is_streaming()) response_->add({.bytes = reason + "\n"});
+    response_->end(status, true);
+    return hang_up();
+  }
+
+  bool refuse(const HttpStatus& status, const std::string& reason) {
+    turn_away(std::string(status.line));
+    return fail(status, reason);
+  }
+
+  bool hang_up() {
+    is_done_ = true;
+    end_exchange();
+    finish();
+    return false;
+  }
+
+  void reply(Parcel parcel) override { response_->add(std::move(parcel)); }
+
+  std::optional<Duration> deadline() override {
+    if (!exchange_) return is_backed_up() ? std::nullopt : std::optional(head_due_);
+    // A destination may go away at any time while we wait.
+    return waiting_since_ ? std::optional(services_.now() + 100ms) : std::nullopt;
+  }
+
+  void shrink() override {
+    Connection::shrink();
+    input_.drop_front(input_.size() - unread_.size());
+    input_.shrink();
+    unread_ = input_.view();
+  }
+
+  [[nodiscard]] std::size_t memory_bytes() const override {
+    return input_.capacity() + (response_ ? response_->held_bytes() : 0);
+  }
+
+  protocol::Buffer input_;
+  std::string_view unread_;  ///< The end of `input_`.
+  bool input_is_over_ = false;
+  bool is_done_ = false;
+  std::optional<protocol::HttpReader> reader_;
+  protocol::HttpHead head_;
+  std::optional<HttpResponse> response_;
+  Duration head_due_;
+  std::optional<Duration> waiting_since_;
+};
+
+}  // namespace
+
+std::shared_ptr<Connection> make_http_connection(Arrival arrival) {
+  return std::make_shared<HttpConnection>(std::move(arrival));
+}
+
+}  // namespace dedupd::net

@@ -1,0 +1,227 @@
+#include "net/server.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <csignal>
+#include <future>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "net/systemd.hpp"
+
+namespace dedupd::net {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string describe_status(const engine::FilterSet& filters) {
+  std::uint64_t keys = 0;
+  std::uint64_t bytes = 0;
+  std::string trouble;
+  for (const auto& filter : filters.all()) {
+    const engine::Stats stats = filter->stats();
+    keys += stats.keys;
+    bytes += stats.bytes;
+    if (!stats.is_healthy()) trouble += fmt::format("; {}: {}", stats.name, stats.status());
+  }
+  return fmt::format("{} keys in {}{}", format_count(static_cast<double>(keys)), format_bytes(bytes),
+                     trouble);
+}
+
+void log_port(const Port& port) {
+  config::Address address = port.wanted;
+  address.port = port.socket->address().port;
+  const config::ListenerOptions& options = port.listener->options;
+  spdlog::info("listening on {} ({}{})", address.text(),
+               port.listener->serves_status ? "/metrics, /healthz" : "filter " + options.filter,
+               options.forward ? ", forwarding to " + options.forward->text() : "");
+}
+
+}  // namespace
+
+Server::Server(ReadOptions read_options, const Clock& clock)
+    : read_options_(std::move(read_options)),
+      options_(read_options_()),
+      environment_{clock,
+                   store::posix_file_system(),
+                   engine::Workers(options_.daemon.threads),
+                   Budget(options_.daemon.max_memory),
+                   Budget(options_.daemon.buffer_memory()),
+                   [] { systemd::extend_timeout(60s); }},
+      host_{environment_, filters_, options_.daemon.max_line, options_.daemon.transaction_timeout,
+            [this] { reload(); }},
+      signals_(loop_, {SIGTERM, SIGINT, SIGHUP}, [this](int number) { on_signal(number); }),
+      services_(loop_, host_, options_.daemon),
+      reception_(services_),
+      sweep_timer_(loop_),
+      watchdog_timer_(loop_) {
+  for (Descriptor& socket : systemd::take_sockets())
+    inherited_.push_back(std::make_shared<ListeningSocket>(loop_, std::move(socket)));
+  systemd::show_status("loading the state");
+  for (const engine::FilterOptions& filter : options_.filters) filters_.add(load_filter(filter));
+  apply_listeners(options_);
+}
+
+Server::~Server() = default;
+
+std::shared_ptr<engine::Filter> Server::load_filter(const engine::FilterOptions& options) {
+  auto filter = std::make_shared<engine::Filter>(options, environment_);
+  if (!filter->damage().empty()) {
+    spdlog::error("filter {} answers `error storage`: {}", options.name, filter->damage());
+    return filter;
+  }
+  const engine::Stats stats = filter->stats();
+  spdlog::info("filter {}: key {}; {} (m = {}, k = {}) for {} keys{}; error rate at most {:.3g}; {}",
+               options.name, options.key.text(), format_bytes(stats.bytes), stats.m, stats.k,
+               format_count(static_cast<double>(stats.capacity)),
+               options.shape.has_window() ? "; window " + format_duration(options.shape.window) : "",
+               stats.error_rate,
+               options.persistence == store::Persistence::none
+                   ? "no state is kept"
+                   : fmt::format("state in {}; {} keys loaded", printable(options.folder), stats.keys));
+  return filter;
+}
+
+void Server::apply_listeners(const config::Options& options) {
+  std::vector<Port> ports = open_ports(services_, options, reception_.ports(), inherited_);
+  for (const Port& port : ports) {
+    const Listener& listener = *port.listener;
+    const std::shared_ptr<engine::Filter> filter = filters_.find(listener.options.filter);
+    if (listener.forward) services_.destinations.resume(listener.forward_origin(), *listener.forward, filter);
+    if (listener.seen_to) services_.destinations.resume(listener.seen_to_origin(), *listener.seen_to, filter);
+  }
+  services_.destinations.report_orphans();
+  std::ranges::for_each(ports, log_port);
+  reception_.set_ports(std::move(ports));
+}
+
+void Server::on_loop(const Callback& action) {
+  auto task = std::make_shared<std::packaged_task<void()>>(action);
+  std::future<void> result = task->get_future();
+  loop_.post([task] { (*task)(); });
+  result.get();
+}
+
+/// Runs as an errand, so that clients are served while new filters load.
+void Server::reload() {
+  systemd::reloading();
+  std::vector<std::shared_ptr<engine::Filter>> added;
+  try {
+    // First, since logrotate is waiting for this even if the settings are bad.
+    on_loop([&] { std::ranges::for_each(services_.destinations.all(), &Destination::reopen); });
+    config::Options wanted = read_options_();
+    for (engine::FilterOptions& filter : wanted.filters) {
+      filter.folder = options_.daemon.state_dir + "/" + filter.name;
+      if (!filters_.find(filter.name)) added.push_back(load_filter(filter));
+    }
+    for (const auto& filter : added) filters_.add(filter);
+    on_loop([&] {
+      if (stopping_) throw ConfigError("dedupd is stopping");
+      apply_listeners(wanted);
+    });
+    added.clear();
+    warn_of_unapplied(wanted);
+    std::vector<std::shared_ptr<engine::Filter>> removed = filters_.all();
+    std::erase_if(removed, [&](const auto& filter) {
+      return std::ranges::count(wanted.filters, filter->options().name, &engine::FilterOptions::name) > 0;
+    });
+    for (const auto& filter : removed) filters_.remove(filter->options().name);
+    engine::for_all(removed, &engine::Filter::close);
+  } catch (const Failure& failure) {
+    spdlog::error("the reload failed, and the old settings stay: {}", failure.what());
+    for (const auto& filter : added) filters_.remove(filter->options().name);
+    systemd::ready();
+    throw;
+  }
+  spdlog::info("reloaded");
+  systemd::ready();
+}
+
+void Server::warn_of_unapplied(const config::Options& wanted) const {
+  config::DaemonOptions daemon = wanted.daemon;
+  daemon.http = options_.daemon.http;
+  daemon.http_allow = options_.daemon.http_allow;
+  if (daemon != options_.daemon) spdlog::warn("the changed daemon settings apply at the next restart");
+  for (const engine::FilterOptions& filter : wanted.filters) {
+    const engine::FilterOptions& running = filters_.find(filter.name)->options();
+    const bool is_same = running.shape == filter.shape && running.key.text() == filter.key.text() &&
+                         running.persistence == filter.persistence &&
+                         running.snapshot_interval == filter.snapshot_interval;
+    if (!is_same) spdlog::warn("filter {}: its changed settings apply at the next restart", filter.name);
+  }
+}
+
+void Server::on_signal(int number) {
+  if (number != SIGHUP) {
+    stopping_ = true;
+  } else if (!stopping_) {
+    const auto reload_quietly = [this] {
+      try {
+        reload();
+      } catch (const Failure& failure) {
+        spdlog::debug("{}", failure.what());  // It is logged, and nobody waits for an answer.
+      }
+    };
+    services_.errands.run(reload_quietly, nullptr);
+  }
+}
+
+void Server::sweep() {
+  reception_.for_each_connection(&Connection::sweep);
+  services_.destinations.drop_unused();
+  if (systemd::is_listening() && !stopping_) {
+    if (std::string status = describe_status(filters_); status != status_)
+      systemd::show_status(status_ = std::move(status));
+  }
+  sweep_timer_.start(1s, [this] { sweep(); });
+}
+
+/// Gets through only if the loop turns, the workers take tasks, and no filter is stuck in a batch.
+void Server::feed_watchdog(Duration interval) {
+  environment_.workers.for_each(environment_.workers.threads(), [](std::size_t) {});
+  for (const auto& filter : filters_.all()) filter->stats();
+  systemd::feed_watchdog();
+  watchdog_timer_.start(interval, [this, interval] { feed_watchdog(interval); });
+}
+
+void Server::finish_what_was_read() {
+  const auto wait = [&](Duration patience, const std::function<bool()>& done) {
+    Timer timer(loop_);
+    timer.start(patience, [] {});
+    loop_.run_until([&] { return !timer.is_running() || done(); });
+  };
+  systemd::extend_timeout(options_.daemon.stop_timeout + 60s);
+  reception_.stop();
+  wait(options_.daemon.stop_timeout,
+       [&] { return !reception_.has_connections() && services_.destinations.have_delivered_all(); });
+  reception_.for_each_connection(&Connection::stop_waiting_for_others);
+  wait(500ms, [&] { return !reception_.has_connections(); });
+  reception_.close_all();
+  loop_.run_until([&] { return services_.errands.is_idle() && services_.dispatcher.is_idle(); });
+}
+
+void Server::run() {
+  {
+    const engine::Upkeep upkeep(filters_);
+    sweep();
+    if (const std::optional<Duration> interval = systemd::watchdog_interval()) feed_watchdog(*interval);
+    systemd::ready();
+    spdlog::info("ready");
+    loop_.run_until([&] { return stopping_; });
+    systemd::stopping();
+    spdlog::info("stopping");
+    finish_what_was_read();
+  }
+  std::exception_ptr failure;
+  try {
+    services_.destinations.keep_undelivered();
+  } catch (const IoError& error) {
+    failure = std::make_exception_ptr(IoError(std::string("undelivered events are lost: ") + error.what()));
+  }
+  engine::for_all(filters_.all(), &engine::Filter::close);
+  if (failure) std::rethrow_exception(failure);
+  spdlog::info("stopped");
+}
+
+}  // namespace dedupd::net
