@@ -28,3 +28,10 @@ add_layer(core/engine PUBLIC store PRIVATE TBB::tbb spdlog::spdlog)
 add_layer(config PUBLIC engine PRIVATE Boost::program_options)
 add_layer(daemon/protocol PUBLIC config PRIVATE nlohmann_json::nlohmann_json Boost::headers OpenSSL::Crypto ZLIB::ZLIB)
 add_layer(daemon/net PUBLIC protocol PRIVATE Boost::headers OpenSSL::SSL PkgConfig::systemd spdlog::spdlog)
+add_layer(daemon/pipe PUBLIC net PRIVATE nlohmann_json::nlohmann_json spdlog::spdlog)
+add_layer(daemon/cli PUBLIC pipe PRIVATE Boost::program_options nlohmann_json::nlohmann_json spdlog::spdlog)
+target_compile_definitions(cli PRIVATE DEDUPD_VERSION="${PROJECT_VERSION}")
+
+add_executable(dedupd daemon/main.cpp)
+target_link_libraries(dedupd PRIVATE cli warnings)
+
