@@ -35,3 +35,8 @@ target_compile_definitions(cli PRIVATE DEDUPD_VERSION="${PROJECT_VERSION}")
 add_executable(dedupd daemon/main.cpp)
 target_link_libraries(dedupd PRIVATE cli warnings)
 
+option(DEDUPD_TESTS "Build the tests and benchmarks" ON)
+if(DEDUPD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
