@@ -40,3 +40,6 @@ if(DEDUPD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+add_subdirectory(manual)
+include(cmake/Install.cmake)
