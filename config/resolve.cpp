@@ -143,6 +143,9 @@ Target resolve_section(const Section& section) {
   for (const Assignment& given : in_effect(section)) {
     try {
       require(!given.value.empty(), "the value is missing");
+      // No shell expands it in a file or after =, and a folder named ~ is a trap.
+      require(!given.value.starts_with("~/") && given.value.find(":~/") == std::string::npos,
+              "~ is not expanded here; write the full path");
       given.setting->apply(target, given.value);
     } catch (const ConfigError& error) {
       throw ConfigError(fmt::format("{}: {} = {}: {}", given.origin, given.setting->name,

@@ -109,7 +109,7 @@ Assignment parse_assignment(std::string line, const Section& section) {
 }
 
 void parse_line(std::string_view line, const std::string& origin, Sections& sections) {
-  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  line = without_byte_order_mark(line);
   line = trim(without_comment(line));
   if (line.empty()) return;
   if (line.find("\xC2\xA0") != std::string_view::npos ||

@@ -30,8 +30,8 @@ Address listen_address(Text value) {
 
 std::optional<Address> destination(Text value) {
   if (is_none(value)) return std::nullopt;
-  if (value.starts_with('/') || value.starts_with('.'))
-    throw ConfigError("write a path as file:PATH or unix:PATH");
+  if (value.find(':') == Text::npos)
+    throw ConfigError("a target is HOST:PORT, tls://HOST:PORT, unix:PATH or file:PATH");
   Address address = parse_address(value);
   if (address.http)
     throw ConfigError("events go out as lines, to HOST:PORT, tls://HOST:PORT, unix:PATH or file:PATH");

@@ -58,6 +58,7 @@ Duration parse_duration(std::string_view text) {
       {"ms", 1e-3}, {"s", 1},       {"sec", 1},      {"second", 1}, {"seconds", 1},   {"m", 60},
       {"min", 60},  {"minute", 60}, {"minutes", 60}, {"h", 3600},   {"hour", 3600},   {"hours", 3600},
       {"d", 86400}, {"day", 86400}, {"days", 86400}, {"w", 604800}, {"week", 604800}, {"weeks", 604800}};
+  if (text.ends_with('M')) throw ConfigError("M could be minutes or months; write m, or a number of days");
   double seconds = 0;
   while (!text.empty() && !std::isnan(seconds)) {
     const double part = take_quantity(text, units);

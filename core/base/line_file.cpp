@@ -22,7 +22,14 @@ void LineFile::open() {
   file_ = std::move(file);
 }
 
+/// Lines written to a file without a name would count as delivered, and be lost.
+bool LineFile::is_deleted() const {
+  struct stat status{};
+  return ::fstat(file_.get(), &status) == 0 && status.st_nlink == 0;
+}
+
 void LineFile::append(std::span<const std::string_view> texts) {
+  if (file_ && is_deleted()) close();
   if (!file_) open();
   std::size_t start = 0;
   for (const std::string_view text : texts) {
@@ -40,6 +47,7 @@ void LineFile::append(std::span<const std::string_view> texts) {
 void LineFile::sync() {
   try {
     if (file_) sync_file(file_.get(), path_);
+    if (file_ && is_deleted()) throw IoError(printable(path_) + " was deleted while it was written");
   } catch (const IoError&) {
     close();
     throw;

@@ -24,6 +24,7 @@ class LineFile {
 
  private:
   void open();
+  [[nodiscard]] bool is_deleted() const;
 
   std::string path_;
   Descriptor file_;

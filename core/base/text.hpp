@@ -9,7 +9,10 @@
 
 namespace dedupd {
 
-inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+constexpr std::string_view without_byte_order_mark(std::string_view text) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  return text;
+}
 
 /// Whitespace as JSON defines it.
 constexpr bool is_space(char c) {

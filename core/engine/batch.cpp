@@ -41,7 +41,7 @@ std::uint32_t parse_part(std::string_view text, std::string_view part, const Rea
       const auto* end = static_cast<const char*>(std::memchr(slice.data(), '\n', slice.size()));
       std::string_view line(slice.data(), end);
       slice.remove_prefix(line.size() + 1);
-      if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+      line = without_byte_order_mark(line);
       if (trim(line).empty() && line.size() <= reading.max_line + 1) continue;
       Event& event = events.emplace_back();
       event.offset = static_cast<std::uint32_t>(line.data() - text.data());

@@ -54,8 +54,8 @@ void Filter::load() {
   } catch (const std::bad_alloc&) {
     damage_ = printable(options_.folder) + " holds more than fits in memory";
   }
-  damage_ += "; nothing was loaded or overwritten. Restore the folder, or start afresh with: dedupd reset " +
-             options_.name;
+  damage_ += "; nothing was loaded or overwritten. Restore the folder, or start afresh with: " +
+             store::reset_command(options_.folder);
   refusal_ = Fault::state_damaged;
   state_.generations.clear();
   store_.reset();

@@ -35,8 +35,9 @@ std::optional<std::string> Tally::take_warning(bool at_end) {
   const bool is_whole_input = at_end && recent_ == counts_.fresh + counts_.seen + counts_.all_errors();
   if (warned_ || (recent_ < 20 && !is_whole_input) || 2 * recent_without_key_ <= recent_) return std::nullopt;
   warned_ = true;
-  return fmt::format("most events ({} of {}) lack the key '{}', and cannot be judged; is the key right?",
-                     recent_without_key_, recent_, key_);
+  return fmt::format(
+      "most events ({} of the last {}) lack the key '{}', and cannot be judged; is the key right?",
+      recent_without_key_, recent_, key_);
 }
 
 }  // namespace dedupd::engine

@@ -149,13 +149,19 @@ void write_manifest(FileSystem& files, const std::string& folder, const Manifest
   replace_file(files, folder, manifest_name, first_line(format_version, body) + body);
 }
 
+std::string reset_command(const std::string& folder) {
+  const std::filesystem::path path = folder;
+  return printable("dedupd reset " + path.filename().string() + " --state-dir " +
+                   path.parent_path().string());
+}
+
 void check_same_key(const Manifest& manifest, const key::KeySpec& spec, const std::string& folder) {
   if (manifest.key == spec.key_text() && manifest.ignore == spec.ignore_text()) return;
   throw ConfigError(fmt::format(
       "the state in {} was recorded with key '{}', but key and ignore now give '{}'; change them back, or "
-      "start afresh with: dedupd reset {}",
+      "start afresh with: {}",
       printable(folder), key::describe_key(manifest.key, manifest.ignore), spec.text(),
-      std::filesystem::path(folder).filename().string()));
+      reset_command(folder)));
 }
 
 }  // namespace dedupd::store

@@ -50,6 +50,9 @@ std::optional<Manifest> read_manifest(FileSystem& files, const std::string& fold
 
 void write_manifest(FileSystem& files, const std::string& folder, const Manifest& manifest);
 
+/// The command that moves a filter's folder aside.
+std::string reset_command(const std::string& folder);
+
 /// Throws ConfigError if the state was recorded under another key.
 void check_same_key(const Manifest& manifest, const key::KeySpec& spec, const std::string& folder);
 

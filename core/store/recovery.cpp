@@ -59,7 +59,11 @@ Recovered recover(FileSystem& files, const std::string& folder, const Manifest& 
       progress(record.body.size());
     });
     // After kill -9 the tail may be in the page cache alone, and we are about to answer `seen` for it.
-    file->sync();
+    try {
+      file->sync();
+    } catch (const IoError& error) {
+      recovered.sync_failure = error.what();
+    }
     recovered.next_number = number + 1;
     recovered.journal_bytes += file->size();
   }

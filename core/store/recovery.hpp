@@ -13,6 +13,7 @@ struct Recovered {
   std::uint64_t next_number = 0;  ///< Free for the next save and its journal.
   std::uint64_t journals = 0;
   std::uint64_t journal_bytes = 0;
+  std::string sync_failure;  ///< If not empty, the journals were read but may not be on disk.
 };
 
 /// Loads what a manifest lists into `generations`, and replays the journals on top. It changes no file.

@@ -29,6 +29,8 @@ key::Secret Store::load(const key::KeySpec& spec) {
     next_number_ = recovered.next_number;
     older_journals_ = recovered.journals;
     older_journal_bytes_ = recovered.journal_bytes;
+    losses_ = recovered.sync_failure.empty() ? 0 : 1;
+    report(recovered.sync_failure);
   } else {
     manifest_.secret = key::Secret::random();
     manifest_.key = spec.key_text();

@@ -43,7 +43,7 @@ int run_pipe(const Arguments& arguments) {
   const config::Section given = config::gather_settings("", arguments.settings).front();
   check_flags(arguments, given);
   pipe::Options options{.files = arguments.operands,
-                        .output = arguments.value("output"),
+                        .output = arguments.value("output") == "-" ? "" : arguments.value("output"),
                         .settings = config::resolve_section(given),
                         .has_key = given.has("key") || given.has("ignore"),
                         .has_size = given.has("capacity") || given.has("m"),
@@ -53,6 +53,10 @@ int run_pipe(const Arguments& arguments) {
   if (listener.seen_to && listener.seen_to->kind != config::Address::Kind::file)
     throw UsageError("for pipe, --seen-to takes file:PATH");
   config::check_emit(listener, options.settings.filter);
+  if (listener.input == engine::Input::text && options.has_key && !given.has("state_dir") &&
+      !arguments.has("connect")) {
+    throw UsageError("--input text takes the whole line as the key, so --key and --ignore would do nothing");
+  }
   choose_state(arguments, given, options.settings);
   if (arguments.has("connect")) options.connect = client_options(arguments, arguments.value("connect"));
   pipe::run(std::move(options));

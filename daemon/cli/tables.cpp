@@ -29,6 +29,7 @@ std::string readable(const std::string& name, const Json& value) {
   if (!value.is_number()) return printable(value.dump());
   const double number = value;
   if (name.ends_with("bytes")) return format_bytes(value);
+  if (name == "window_seconds" && number == 0) return "none";
   if (name.ends_with("seconds")) return format_duration(Duration(static_cast<std::int64_t>(number * 1e9)));
   if (name == "fill") return fmt::format("{:.1f}%", 100 * number);
   return value.is_number_float() ? fmt::format("{:.3g}", number) : value.dump();
@@ -48,7 +49,7 @@ std::string object_table(const Json& object) {
 
 std::string filters_table(const std::vector<Json>& now, const std::vector<Json>& before, Duration interval) {
   const bool has_rates = interval > Duration::zero();
-  std::vector<Row> rows{{"FILTER", "KEYS", "CAPACITY", "FILL", "MEMORY", "ERROR RATE"}};
+  std::vector<Row> rows{{"FILTER", "KEYS", "CAPACITY", "FILL", "MEMORY", "EST RATE"}};
   for (const std::string name : {"NEW", "SEEN", "ERRORS"}) rows[0].push_back(name + (has_rates ? "/S" : ""));
   rows[0].emplace_back("STATUS");
   for (const Json& stats : now) {

@@ -27,7 +27,7 @@ void Client::connect() {
 
 void Client::expect(const std::string& command, std::string_view reply) {
   const std::string address = options_.address.text();
-  if (!transfer(command + "\n", 1, 60s))
+  if (!transfer(command + "\n", 1, 10s))
     throw Disconnected(address + " closed the connection: " + stream_->failure());
   const std::string_view got = trim(replies_.view());
   if (got == reply) return;
@@ -56,7 +56,8 @@ bool Client::transfer(std::string_view lines, std::size_t replies, Duration pati
     silence.start(patience, [] {});
     loop_.run_until([&] { return is_ready_ || !silence.is_running(); });
     if (!is_ready_)
-      throw Disconnected(options_.address.text() + " has not answered in " + format_duration(patience));
+      throw Disconnected(options_.address.text() + " has not answered in " + format_duration(patience) +
+                         "; it may be busy, or a listener that forwards, which never answers");
   }
   return true;
 }

@@ -3,6 +3,7 @@
 #include "net/http_response.hpp"
 #include "net/metrics.hpp"
 #include "protocol/http_reader.hpp"
+#include "protocol/wrong_form.hpp"
 
 namespace dedupd::net {
 namespace {
@@ -81,6 +82,9 @@ class HttpConnection final : public Connection {
     if (stopping_) return fail(unavailable, "dedupd is stopping");
     const std::span<char> space = exchange_->space();
     const std::size_t count = reader_->read_body(unread_, space);
+    if (count > 0 && !std::exchange(has_body_, true)) {
+      protocol::check_is_text({space.data(), count}, "send the header Content-Encoding: gzip");
+    }
     exchange_->received(count);
     if (count > 0 && head_.is_gzip()) {  // A small body may unpack to any size, so it too takes turns.
       exchange_->work();
@@ -144,6 +148,7 @@ class HttpConnection final : public Connection {
     response_.reset();
     reader_.emplace();
     head_ = {};
+    has_body_ = false;
     waiting_since_.reset();
     head_due_ = services_.now() + idle_timeout;
     return true;
@@ -193,6 +198,7 @@ class HttpConnection final : public Connection {
   protocol::Buffer input_;
   std::string_view unread_;  ///< The end of `input_`.
   bool input_is_over_ = false;
+  bool has_body_ = false;
   bool is_done_ = false;
   std::optional<protocol::HttpReader> reader_;
   protocol::HttpHead head_;

@@ -122,18 +122,4 @@ void Input::interrupt() {
   ::eventfd_write(interruption_.get(), 1);
 }
 
-void check_form(std::string_view start, bool is_json) {
-  if (start.starts_with("\x1F\x8B\x08"))
-    throw DataError("this is gzip; give the file a name that ends in .gz, or pipe it through zcat");
-  if (starts_as_utf16(start)) throw DataError(std::string(describe(Fault::utf16).sentence));
-  if (!is_json) return;
-  if (start.starts_with(byte_order_mark)) start.remove_prefix(byte_order_mark.size());
-  start = trim(start);
-  const std::string_view first = trim(start.substr(0, start.find('\n')));
-  const std::string_view after = start.substr(std::min(start.find('\n'), start.size()));
-  // A lone brace before an ordinary event is just a line that was cut off.
-  const bool opens_document = first == "[" || first == "[{" || (first == "{" && trim(after).starts_with('"'));
-  if (opens_document) throw DataError(std::string(describe(Fault::pretty_printed).sentence));
-}
-
 }  // namespace dedupd::pipe

@@ -58,8 +58,4 @@ class Input {
   std::exception_ptr failure_;
 };
 
-/// Throws DataError if the first bytes of a file show that it is not lines at all. Taking its lines one by
-/// one would mangle it.
-void check_form(std::string_view start, bool is_json);
-
 }  // namespace dedupd::pipe

@@ -55,7 +55,8 @@ void Report::show_progress(std::uint64_t bytes_read) {
                       100 * done);
   }
   const engine::Counts& counts = tally_.counts();
-  fmt::print(stderr, "\r{}{}, {} new, {} seen\x1B[K", bar, format_bytes(bytes_read),
+  // Wrapping is off meanwhile, or a narrow terminal would fill with old bars.
+  fmt::print(stderr, "\r\x1B[?7l{}{}, {} new, {} seen\x1B[K\x1B[?7h", bar, format_bytes(bytes_read),
              format_count(static_cast<double>(counts.fresh)), format_count(static_cast<double>(counts.seen)));
   progress_is_shown_ = true;
 }

@@ -1,5 +1,6 @@
 #include "pipe/run.hpp"
 
+#include <fcntl.h>
 #include <spdlog/spdlog.h>
 
 #include "base/line_file.hpp"
@@ -10,6 +11,7 @@
 #include "pipe/output.hpp"
 #include "pipe/report.hpp"
 #include "protocol/replies.hpp"
+#include "protocol/wrong_form.hpp"
 
 namespace dedupd::pipe {
 namespace {
@@ -65,19 +67,16 @@ class Writer {
     const std::string_view start = slot.chunk.buffer.view();
     const bool is_json = options_.input == engine::Input::json;
     try {
-      check_form(start, is_json);
+      protocol::check_is_text(start, "give the file a name that ends in .gz, or pipe it through zcat");
+      if (is_json) protocol::check_is_not_pretty(start);
     } catch (const DataError& error) {
       throw DataError(name_ + ": " + error.what());
     }
-    starts_array_ = is_json && trim(start).starts_with('[') && trim(trim(start).substr(1)).starts_with('{');
+    advice_ = protocol::advice_for_only_line(start, is_json);
   }
 
   void end_file() const {
-    if (!starts_array_ || line_ != 2) return;
-    spdlog::warn(
-        "{} is one JSON array, and was taken as one event; to get an event a line, convert it with: jq -c "
-        "'.[]'",
-        name_);
+    if (line_ == 2 && !advice_.empty()) spdlog::warn("{} was taken as one line; {}", name_, advice_);
   }
 
   void advance(std::uint64_t lines) {
@@ -108,7 +107,7 @@ class Writer {
   std::string name_;
   std::uint64_t line_ = 1;
   std::uint64_t overall_line_ = 1;
-  bool starts_array_ = false;
+  std::string_view advice_;
 };
 
 Remember when_to_remember(const Options& options, const Input& input) {
@@ -151,6 +150,10 @@ void run(Options options) {
   Input input(options.files, limits.max_line, environment.buffer_memory);
   Output output(options.output);
   if (input.includes(output.descriptor())) throw UsageError("the output is one of the input files");
+  if (const auto& seen_to = options.settings.listener.seen_to) {
+    const Descriptor existing(::open(seen_to->host.c_str(), O_PATH | O_CLOEXEC));
+    if (input.includes(existing.get())) throw UsageError("--seen-to is one of the input files");
+  }
   const Remember remember = when_to_remember(options, input);
   const std::unique_ptr<Judge> judge = make_judge(options, input, environment, remember);
   const config::ListenerOptions& listener = options.settings.listener;

@@ -123,7 +123,7 @@ void Session::authenticate() {
   std::string_view line = engine::leading_lines(chunk_.lines, 0);
   chunk_.lines.remove_prefix(line.size());
   reply_line_ = first_line_++ + batch_.lines();
-  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  line = without_byte_order_mark(line);
   if (trim(line).empty()) return;
   const Reply answer = commands_.run(line, errand_).value_or(Reply{});
   if (!emits_events(dialect_.emit)) return reply(answer);

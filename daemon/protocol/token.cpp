@@ -28,8 +28,7 @@ std::string read_token_file(const std::string& path) {
   } catch (const IoError& error) {
     throw ConfigError(std::string("token_file: ") + error.what());
   }
-  const std::string_view token =
-      trim(std::string_view(text).substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  const std::string_view token = trim(without_byte_order_mark(text));
   if (token.empty() || std::ranges::any_of(token, [](char c) { return c < ' ' || c > '~'; })) {
     throw ConfigError("token_file: " + printable(path) +
                       " must hold one line of ASCII text (not UTF-16); make it with: openssl rand -hex 32");
