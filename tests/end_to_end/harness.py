@@ -128,7 +128,16 @@ class Daemon:
     def command(self):
         file = self.folder / "dedupd.conf"
         config = ["--config", str(file)] if file.exists() else []
-        return [BINARY, "serve", "--listen", self.address, "--state-dir", str(self.state), *config, *self.flags]
+        return [
+            BINARY,
+            "serve",
+            "--listen",
+            self.address,
+            "--state-dir",
+            str(self.state),
+            *config,
+            *self.flags,
+        ]
 
     def start(self, **options):
         with open(self.folder / "log", "wb") as log:
@@ -230,6 +239,14 @@ class Receiver:
             except OSError:
                 pass
             self.threads.pop(0).join()
+
+    def cut(self):
+        """Breaks the open connections, wherever they are in a line, and goes on accepting."""
+        for client in self.sockets[1:]:
+            try:
+                socket.socket.shutdown(client, socket.SHUT_RDWR)
+            except OSError:
+                pass
 
     def data(self):
         """The whole lines of all connections."""

@@ -1,0 +1,128 @@
+import gzip
+import http.client
+import os
+import subprocess
+
+import pytest
+from harness import connect, events, exchange, ids_in, read_all, wait_for
+
+
+def poster(serve, settings="", flags=()):
+    daemon = serve(*flags, config="key = id\n[listener.web]\naddress = http://127.0.0.1:0\n" + settings)
+    daemon.url = daemon.addresses()[1]
+    return daemon
+
+
+def client_for(url):
+    return http.client.HTTPConnection(url.removeprefix("http://"), timeout=60)
+
+
+def post(url, body, headers=None, method="POST", path="/"):
+    client = client_for(url)
+    client.request(method, path, body, headers or {})
+    response = client.getresponse()
+    return response.status, response.read()
+
+
+def test_curl_gets_verdicts_for_a_small_body_and_a_large_one(serve, folder):
+    daemon = poster(serve)
+
+    def curl(data):
+        (folder / "body").write_bytes(data)
+        command = ["curl", "-sSf", "--noproxy", "*", "--data-binary", f"@{folder}/body", daemon.url]
+        return subprocess.run(command, capture_output=True, check=True).stdout
+
+    assert curl(b'{"id":0}\n{"id":0}\nquit').split(b":")[0] == b"new\nseen\nerror json"
+    assert curl(events(range(400_000))) == b"seen\n" + b"new\n" * 399_999
+
+
+def test_chunked_and_gzip_bodies_share_a_connection(serve):
+    client = client_for(poster(serve, "emit = new").url)
+    data = events(range(20_000), 100)
+    packed = gzip.compress(data[:1000]) + gzip.compress(data[1000:] + data + events([20_000]))
+    for body, headers, wanted in [
+        (iter([data[:5], data[5:]]), {}, data),
+        (iter([packed[:7], packed[7:]]), {"Content-Encoding": "GZIP"}, events([20_000])),
+        (b"", {}, b""),
+    ]:
+        client.request("POST", "/any", body, headers)
+        response = client.getresponse()
+        assert (response.status, response.read(), response.will_close) == (200, wanted, False)
+
+
+def test_pipelined_requests_are_answered_in_order(serve):
+    request = b"POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 8\r\n\r\n" + b'{"id":1}'
+    reply = exchange(poster(serve).url, request * 2)
+    assert [part.split(b"\r\n\r\n")[1] for part in reply.split(b"HTTP/1.1 200")[1:]] == [b"new\n", b"seen\n"]
+
+
+def test_the_200_comes_only_after_delivery(serve, receive):
+    receiver = receive()
+    daemon = poster(serve, f"forward = {receiver.address}", ("--transaction-timeout", "200ms"))
+    assert post(daemon.url, events([1, 2]))[0] == 503
+    assert daemon.verdicts(b"check 1") == ["new"]
+    receiver.start()
+    wait_for(lambda: post(daemon.url, events([1, 2])) == (200, b""))
+    assert daemon.verdicts(b"check 2") == ["seen"]
+    assert ids_in(receiver.wait_for_lines(2)) == [1, 2]
+
+
+def test_a_body_that_breaks_off_does_not_eat_its_retry(serve, folder):
+    daemon = poster(serve, f"forward = file:{folder}/out\ninput = text")
+    reply = exchange(daemon.url, b"POST / HTTP/1.1\r\nContent-Length: 99\r\n\r\none\ntw")
+    assert reply.startswith(b"HTTP/1.1 400")
+    assert post(daemon.url, b"one\ntwo\ntw\n")[0] == 200
+    assert (folder / "out").read_bytes() == b"one\ntwo\ntw\n"
+
+
+def test_bad_requests_get_a_status_and_a_reason(serve):
+    daemon = poster(serve, "emit = new")
+    packed = gzip.compress(events(range(100)))
+    assert post(daemon.url, packed[:-4], {"Content-Encoding": "gzip"}) == (400, b"the gzip data is cut off\n")
+    assert post(daemon.url, events([1]), {"Content-Encoding": "gzip"})[0] == 400
+    assert post(daemon.url, events([1]), {"Content-Encoding": "br"})[0] == 415
+    assert post(daemon.url, events([1]), {"Origin": "http://example.test"})[0] == 403
+    assert post(daemon.url, packed) == (400, b"this is gzip; send the header Content-Encoding: gzip\n")
+    assert post(daemon.url, None, method="GET")[0] == 405
+    assert exchange(daemon.url, events([1]) * 3).startswith(b"HTTP/1.1 400")
+    assert exchange(daemon.url, b"POST /" + b"a" * 100_000).startswith(b"HTTP/1.1 400")
+    assert daemon.stats()["keys"] == 0
+
+
+@pytest.mark.skipif(bool(os.environ.get("DEDUPD_SANITIZE")), reason="measures memory")
+def test_a_body_that_unpacks_a_thousandfold_is_streamed(serve):
+    daemon = poster(serve, flags=("--max-line", "1MiB", "--capacity", 100))
+    body = gzip.compress(b"x" * 10_000_000) * 40 + gzip.compress(b'\n{"id":1}')
+    status, reply = post(daemon.url, body, {"Content-Encoding": "gzip"})
+    assert (status, reply) == (200, b"error length: the line is longer than max_line\nnew\n")
+    assert daemon.peak_memory() < 50_000_000
+
+
+def test_a_web_page_cannot_post_to_a_line_listener(serve):
+    daemon = serve("--key", "id", config="[listener.text]\naddress = 127.0.0.1:0\ninput = text")
+    for address in daemon.addresses():
+        with connect(address) as browser:
+            browser.sendall(b"POST / HTTP/1.1\r\nHost: localhost\r\n\r\n" + events([1]))
+            assert read_all(browser) == b""
+    assert daemon.stats()["keys"] == 0
+
+
+def test_metrics_count_and_health_fails_while_a_filter_is_full(serve):
+    daemon = serve("--http", "127.0.0.1:0", "--capacity", 2, "--when-full", "refuse")
+
+    def get(path):
+        return post(daemon.addresses()[1], None, method="GET", path=path)
+
+    assert get("/healthz") == (200, b"ok\n")
+    daemon.verdicts(b"add a\nadd a\nadd b\nadd c\n{")
+    assert get("/healthz") == (503, b"filter default: full\n")
+    assert set(get("/metrics")[1].splitlines()) >= {
+        b'dedupd_verdicts_total{filter="default",verdict="new"} 2',
+        b'dedupd_verdicts_total{filter="default",verdict="seen"} 1',
+        b'dedupd_errors_total{filter="default",code="full"} 1',
+        b'dedupd_errors_total{filter="default",code="json"} 1',
+        b'dedupd_full{filter="default"} 1',
+    }
+    assert get("/")[0] == 404
+    daemon.ask("clear default")
+    assert get("/healthz")[0] == 200
