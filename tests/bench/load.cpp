@@ -1,8 +1,9 @@
-// The load generator. Each mode prints one line of JSON; tests/bench/run drives it.
+// The load generator. Each mode prints one line of JSON; scripts/bench drives it.
 //
 //   generate FILE SHAPE COUNT REPEATS_PERCENT SEED
 //   stream ADDRESS FILE REPLIES [CA]  sends the file as fast as it goes, and keeps what comes back
 //   requests ADDRESS FILE REQUEST_BYTES CONNECTIONS SECONDS PAUSE_US   one request in flight on each
+//   floors FILE                       simdjson's first stage on the file, and cache misses, each alone
 //   sink ADDRESS                      takes connections, and drops what they send
 
 #include <fcntl.h>
@@ -17,6 +18,7 @@
 #include <thread>
 
 #include "base/errors.hpp"
+#include "filter/layouts.hpp"
 #include "net/dialer.hpp"
 #include "net/listening_socket.hpp"
 #include "workloads.hpp"
@@ -32,7 +34,8 @@ Duration now() {
 
 std::string_view map_file(const std::string& path) {
   const std::size_t size = std::filesystem::file_size(path);
-  const void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, Descriptor::open(path, O_RDONLY).get(), 0);
+  const void* start =
+      ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, Descriptor::open(path, O_RDONLY).get(), 0);
   if (start == MAP_FAILED) throw errno_error("cannot map " + path);
   return {static_cast<const char*>(start), size};
 }
@@ -43,7 +46,8 @@ void stream(const Words& words) {
   std::vector<char> replies(std::min<std::size_t>(unsent.size(), 512U << 20U) + (1U << 20U));
   std::size_t received = 0;
   net::Loop loop;
-  net::Dialer dialer(loop, config::parse_address(words.at(1)), {.authority = words.size() > 4 ? words[4] : ""});
+  net::Dialer dialer(loop, config::parse_address(words.at(1)),
+                     {.authority = words.size() > 4 ? words[4] : ""});
   std::unique_ptr<net::Stream> socket;
   bool is_ready = false;
   dialer.dial([&](auto connected, const std::string& failure) {
@@ -86,7 +90,8 @@ void requests(const Words& words) {
   for (auto& client : clients) {
     client.first = endpoint.open_socket();
     ::fcntl(client.first.get(), F_SETFL, 0);
-    if (::connect(client.first.get(), endpoint.raw(), endpoint.length) != 0) throw errno_error("cannot connect");
+    if (::connect(client.first.get(), endpoint.raw(), endpoint.length) != 0)
+      throw errno_error("cannot connect");
     epoll_event event{EPOLLIN, {&client}};
     ::epoll_ctl(poller.get(), EPOLL_CTL_ADD, client.first.get(), &event);
   }
@@ -107,7 +112,8 @@ void requests(const Words& words) {
     if (count <= 0) throw IoError("no reply");
     for (const epoll_event& event : std::span(events).first(static_cast<std::size_t>(count))) {
       auto& client = *static_cast<std::pair<Descriptor, Duration>*>(event.data.ptr);
-      if (::read(client.first.get(), reply.data(), reply.size()) <= 0 || reply[0] == 'e' || reply[0] == '-') throw IoError("bad reply");
+      if (::read(client.first.get(), reply.data(), reply.size()) <= 0 || reply[0] == 'e' || reply[0] == '-')
+        throw IoError("bad reply");
       latencies.push_back(now() - client.second);
       std::this_thread::sleep_for(pause);
       ask(client);
@@ -115,8 +121,38 @@ void requests(const Words& words) {
   }
   const double seconds = in_seconds(now() - start);
   std::ranges::sort(latencies);
-  const auto percentile = [&](std::size_t percent) { return in_seconds(latencies.at(latencies.size() * percent / 100)) * 1e6; };
-  fmt::print("{{\"rate\":{},\"p50_us\":{},\"p99_us\":{}}}\n", static_cast<double>(latencies.size()) / seconds, percentile(50), percentile(99));
+  const auto percentile = [&](std::size_t percent) {
+    return in_seconds(latencies.at(latencies.size() * percent / 100)) * 1e6;
+  };
+  fmt::print("{{\"rate\":{},\"p50_us\":{},\"p99_us\":{}}}\n", static_cast<double>(latencies.size()) / seconds,
+             percentile(50), percentile(99));
+}
+
+void floors(const Words& words) {
+  std::string_view text = map_file(words.at(1));
+  const auto lines = static_cast<double>(std::ranges::count(text, '\n'));
+  key::TokenIndex index;
+  Duration start = now();
+  while (!text.empty()) {
+    const std::string_view slice = engine::leading_lines(text, 16U << 10U);
+    if (index.build(slice) != Fault::none) throw IoError("not JSON");
+    text.remove_prefix(slice.size());
+  }
+  const double index_ns = in_seconds(now() - start) * 1e9 / lines;
+
+  constexpr std::uint64_t words_in_array = 50'000'000;
+  constexpr std::uint64_t probes = 20'000'000;
+  const filter::BitArray array(words_in_array);
+  std::ranges::fill(array.raw_bytes(), 1);
+  const auto word = [&](std::uint64_t i) {
+    return array.data() + filter::scale(filter::nth_hash({1, 0x9E3779B97F4A7C15U}, i), words_in_array);
+  };
+  start = now();
+  for (std::uint64_t i = 0; i < probes; ++i) {
+    __builtin_prefetch(word(i + 32));
+    word(i)->store(i, std::memory_order_relaxed);
+  }
+  fmt::print("{{\"index_ns\":{},\"miss_ns\":{}}}\n", index_ns, in_seconds(now() - start) * 1e9 / probes);
 }
 
 [[noreturn]] void sink(const Words& words) {
@@ -143,10 +179,13 @@ int main(int argc, char** argv) try {
   std::signal(SIGPIPE, SIG_IGN);
   const Words words(argv + 1, argv + argc);
   if (words.at(0) == "generate") {
-    const bench::Workload workload{words.at(2), std::stoull(words.at(3)), static_cast<unsigned>(std::stoul(words.at(4))), std::stoull(words.at(5))};
+    const bench::Workload workload{words.at(2), std::stoull(words.at(3)),
+                                   static_cast<unsigned>(std::stoul(words.at(4))), std::stoull(words.at(5))};
     fmt::print("{{\"distinct\":{}}}\n", bench::write_workload(workload, words.at(1)));
   } else if (words.at(0) == "stream") {
     stream(words);
+  } else if (words.at(0) == "floors") {
+    floors(words);
   } else if (words.at(0) == "requests") {
     requests(words);
   } else {

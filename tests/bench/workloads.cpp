@@ -21,7 +21,8 @@ std::uint64_t mix(std::uint64_t x) {
 std::string uuid_for(std::uint64_t id) {
   const std::uint64_t a = mix(id);
   const std::uint64_t b = mix(a + 1);
-  return fmt::format(FMT_COMPILE("{:08x}-{:04x}-{:04x}-{:04x}-{:012x}"), a >> 32U, (a >> 16U) & 0xFFFFU, a & 0xFFFFU, b >> 48U, b & 0xFFFFFFFFFFFFU);
+  return fmt::format(FMT_COMPILE("{:08x}-{:04x}-{:04x}-{:04x}-{:012x}"), a >> 32U, (a >> 16U) & 0xFFFFU,
+                     a & 0xFFFFU, b >> 48U, b & 0xFFFFFFFFFFFFU);
 }
 
 /// An access log of 250 bytes on average, whose fields vary in length as real ones do.
@@ -30,10 +31,12 @@ std::string log_event(const std::string& key, std::uint64_t r) {
   constexpr std::array services{"checkout", "auth", "search-api", "inventory"};
   constexpr std::array messages{"request completed", "upstream timed out, retrying", "cache miss", "ok"};
   return fmt::format(
-      FMT_COMPILE(R"({{"ts":"2026-03-{:02}T{:02}:{:02}:{:02}.{:03}Z","level":"{}","service":"{}","host":"web-{}","id":"{}",)"
-                  R"("http":{{"method":"GET","path":"/v1/orders/{}","status":{}}},"ms":{}.{},"region":"eu-north-1","msg":"{}"}})"),
-      1 + r % 28, r % 24, r % 60, r % 59, r % 997, levels[(r >> 8U) % 4], services[(r >> 12U) % 4], (r >> 16U) % 200, key,
-      (r >> 20U) % 1000000, r % 7 == 0 ? 503 : 200, (r >> 40U) % 900, r % 10, messages[(r >> 50U) % 4]);
+      FMT_COMPILE(
+          R"({{"ts":"2026-03-{:02}T{:02}:{:02}:{:02}.{:03}Z","level":"{}","service":"{}","host":"web-{}","id":"{}",)"
+          R"("http":{{"method":"GET","path":"/v1/orders/{}","status":{}}},"ms":{}.{},"region":"eu-north-1","msg":"{}"}})"),
+      1 + r % 28, r % 24, r % 60, r % 59, r % 997, levels[(r >> 8U) % 4], services[(r >> 12U) % 4],
+      (r >> 16U) % 200, key, (r >> 20U) % 1000000, r % 7 == 0 ? 503 : 200, (r >> 40U) % 900, r % 10,
+      messages[(r >> 50U) % 4]);
 }
 
 template <class Item>
@@ -53,16 +56,25 @@ std::string event_for(const std::string& shape, std::uint64_t id) {
   if (shape == "add" || shape == "check") return shape + " " + key;
   if (shape == "log") return log_event(key, r);
   if (shape == "nested") {
-    return with_id(R"("a":[)" + repeated(6, r, [](auto n) { return fmt::format(R"({{"b":{{"c":[{{"d":{}}},[true,null]]}}}})", n % 100); }) + "]");
+    return with_id(
+        R"("a":[)" +
+        repeated(6, r,
+                 [](auto n) { return fmt::format(R"({{"b":{{"c":[{{"d":{}}},[true,null]]}}}})", n % 100); }) +
+        "]");
   }
   if (shape == "numbers") {
-    return with_id(R"("v":[)" + repeated(24, r, [](auto n) { return fmt::format("{}.{}", n % 10000, (n >> 20U) % 1000); }) + "]");
+    return with_id(
+        R"("v":[)" +
+        repeated(24, r, [](auto n) { return fmt::format("{}.{}", n % 10000, (n >> 20U) % 1000); }) + "]");
   }
   if (shape == "escapes") {
-    return with_id(R"("s":")" + repeated(9, r, [](auto n) { return fmt::format(R"(\"caf\u00e9\"\n\t{})", n % 10000); }) + "\"");
+    return with_id(R"("s":")" +
+                   repeated(9, r, [](auto n) { return fmt::format(R"(\"caf\u00e9\"\n\t{})", n % 10000); }) +
+                   "\"");
   }
   if (shape == "4k" || shape == "1m") {
-    return with_id(R"("all":[)" + repeated(shape == "4k" ? 16 : 4100, r, [&](auto n) { return log_event(key, n); }) + "]");
+    return with_id(R"("all":[)" +
+                   repeated(shape == "4k" ? 16 : 4100, r, [&](auto n) { return log_event(key, n); }) + "]");
   }
   if (shape == "redis-madd") return "$36\r\n" + key + "\r";
   if (shape == "redis-add") return "*3\r\n$6\r\nBF.ADD\r\n$1\r\nf\r\n$36\r\n" + key + "\r";
@@ -73,7 +85,8 @@ std::string event_for(const std::string& shape, std::uint64_t id) {
 /// What goes before the i-th of `count` events.
 std::string prefix_for(const std::string& shape, std::uint64_t i, std::uint64_t count) {
   if (i % group != 0) return "";
-  if (shape == "redis-madd") return fmt::format("*{}\r\n$7\r\nBF.MADD\r\n$1\r\nf\r\n", std::min(group, count - i) + 2);
+  if (shape == "redis-madd")
+    return fmt::format("*{}\r\n$7\r\nBF.MADD\r\n$1\r\nf\r\n", std::min(group, count - i) + 2);
   if (shape == "transactions") return i == 0 ? "begin\n" : "commit\nbegin\n";
   return shape == "switching" ? fmt::format("use f{}\n", i / group % 100) : "";
 }
