@@ -21,6 +21,12 @@ bool set_option(int socket, int level, int name, const Value& value) {
   return ::setsockopt(socket, level, name, &value, sizeof value) == 0;
 }
 
+/// Makes the kernel drop packets whose TTL or hop limit is lower.
+void set_least_ttl(int socket, int ttl) {
+  set_option(socket, IPPROTO_IP, IP_MINTTL, ttl);
+  set_option(socket, IPPROTO_IPV6, IPV6_MINHOPCOUNT, ttl);
+}
+
 std::string reason_for(int number) {
   return std::generic_category().message(number);
 }
@@ -129,7 +135,9 @@ void Stream::refuse_input() {
   }
   // TCP goes on acknowledging after a shutdown. A filter that drops every packet stops that.
   sock_filter drop{BPF_RET | BPF_K, 0, 0, 0};
-  set_option(socket_.descriptor(), SOL_SOCKET, SO_ATTACH_FILTER, sock_fprog{1, &drop});
+  if (set_option(socket_.descriptor(), SOL_SOCKET, SO_ATTACH_FILTER, sock_fprog{1, &drop})) return;
+  // Some kernels keep filters on TCP for the privileged. This misses only a neighbour that sends TTL 255.
+  set_least_ttl(socket_.descriptor(), 255);
 }
 
 void Stream::reset_on_close(bool enabled) {
@@ -137,7 +145,10 @@ void Stream::reset_on_close(bool enabled) {
 }
 
 void Stream::end_output() {
-  if (input_refused_ && is_tcp_) set_option(socket_.descriptor(), SOL_SOCKET, SO_DETACH_FILTER, 0);
+  if (input_refused_ && is_tcp_) {
+    set_option(socket_.descriptor(), SOL_SOCKET, SO_DETACH_FILTER, 0);
+    set_least_ttl(socket_.descriptor(), 0);
+  }
   if (tls_ && failure_.empty() && is_established()) SSL_shutdown(tls_.get());
   ::shutdown(socket_.descriptor(), SHUT_WR);
 }
