@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from container import boot, bootstrap, fetch_dependencies
 from harness import ROOT, Conversation, connect, events, free_port, ids_in, verdicts, wait_for
-from shell import output
+from shell import BUILD, output
 
 ADDRESS = "127.0.0.1:7460"
 CONFIG = "/etc/dedupd/dedupd.conf"
@@ -45,7 +45,7 @@ def system(booted):
     booted.run("""
         dpkg --purge dedupd
         systemctl reset-failed
-        rm -rf /etc/dedupd /var/lib/dedupd /var/log/dedupd /run/dedupd /etc/systemd/system/dedupd.service.d
+        rm -rf /etc/dedupd /var/lib/dedupd /var/log/dedupd /run/dedupd /etc/systemd/system/dedupd.*.d
     """)
 
 
@@ -65,10 +65,10 @@ def add_settings(system, text):
         file.write(text + "\n")
 
 
-def drop_in(system, text):
-    folder = system.file("/etc/systemd/system/dedupd.service.d")
+def drop_in(system, text, kind="service"):
+    folder = system.file(f"/etc/systemd/system/dedupd.{kind}.d")
     folder.mkdir()
-    (folder / "test.conf").write_text(f"[Service]\n{text}\n")
+    (folder / "test.conf").write_text(f"[{kind.title()}]\n{text}\n")
     system.run("systemctl daemon-reload")
 
 
@@ -135,6 +135,16 @@ def test_a_client_starts_the_service_through_its_socket(system):
     system.run("systemctl start dedupd.socket")
     assert show(system, "ActiveState") == "inactive"
     assert verdicts(ADDRESS, KEYS) == ALL_NEW
+
+
+def test_the_socket_unit_can_hold_a_low_port_for_another_listener(system):
+    start_with_keys(system)
+    add_settings(system, "[filter.low]\n[listener.low]\nfilter = low\naddress = 127.0.0.1:514")
+    drop_in(system, "ListenStream=127.0.0.1:514", kind="socket")
+    system.run("systemctl restart dedupd.socket dedupd.service")
+    assert verdicts("127.0.0.1:514", KEYS) == ALL_NEW
+    assert system.run("dedupd ask reload") == "ok"
+    assert verdicts("127.0.0.1:514", KEYS) == ALL_SEEN
 
 
 def test_a_reload_adds_a_filter_and_a_listener_and_keeps_connections(system):
@@ -227,6 +237,19 @@ def test_removal_stops_it_and_keeps_the_state(system, removal):
     assert system.file(CONFIG).exists() == (removal == "remove")
     system.run("apt install -y /srv/1/dedupd_*.deb; systemctl start dedupd")
     assert verdicts(ADDRESS, KEYS) == ALL_SEEN
+
+
+def test_an_install_with_cmake_runs_as_a_service_too(system):
+    system.run("dpkg --purge dedupd; userdel dedupd; groupdel -f dedupd || true")
+    output(
+        "cmake", "--install", BUILD, "--prefix", "/usr/local", env=os.environ | {"DESTDIR": str(system.root)}
+    )
+    try:
+        system.run("systemd-sysusers && systemctl daemon-reload")
+        start_with_keys(system)
+        assert system.run(f"readlink /proc/{show(system, 'MainPID')}/exe") == "/usr/local/bin/dedupd"
+    finally:
+        system.run("systemctl stop dedupd.socket dedupd.service; find /usr/local -type f -delete")
 
 
 def test_a_backup_brings_the_keys_back(system):
