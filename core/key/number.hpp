@@ -11,7 +11,11 @@ namespace dedupd::key {
 inline bool is_number(std::string_view text) {
   const char* at = text.data();
   const char* const end = at + text.size();
-  const auto skip = [&](char a, char b) { return at != end && (*at == a || *at == b) && (++at, true); };
+  const auto skip = [&](char a, char b) {
+    if (at == end || (*at != a && *at != b)) return false;
+    ++at;
+    return true;
+  };
   const auto skip_digits = [&] {
     const char* const start = at;
     while (at != end && is_digit(*at)) ++at;

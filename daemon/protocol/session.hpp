@@ -39,7 +39,7 @@ class Session {
   Output& output() { return output_; }
   engine::Request& request() { return request_; }
   Errand& errand() { return errand_; }
-  void finish_errand(const Reply& reply);
+  void finish_errand(const Reply& answer);
   Commands& commands() { return commands_; }
 
   /// Holds the claims that `output()` counts. Null where none are made.

@@ -47,7 +47,7 @@ std::string repeated(unsigned count, std::uint64_t r, Item item) {
 }
 
 std::string event_for(const std::string& shape, std::uint64_t id) {
-  const std::string key = uuid_for(id);
+  std::string key = uuid_for(id);
   const std::uint64_t r = mix(id + 7);
   const auto with_id = [&](const std::string& rest) { return R"({"id":")" + key + "\"," + rest + "}"; };
   if (shape == "bare") return key;
