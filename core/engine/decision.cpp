@@ -21,6 +21,12 @@ class Filter::Decision {
     count_room();
   }
 
+  void prefetch(const Request& request) const {
+    const filter::Generations::List& live = filter_.state_.generations.list();
+    if (live.empty() || request.events.size() > 4) return;
+    for (const Event& event : request.events) live.back()->bloom.prefetch(event.key);
+  }
+
   void decide(Request& request) {
     // Checks after the last add see its bits, as they would one at a time.
     const std::span<Event> events = request.events;
@@ -143,7 +149,12 @@ void Filter::decide(std::span<Request* const> requests) {
     for (const Request* request : requests)
       events += request->claimant == nullptr ? request->events.size() : 0;
     Decision decision(*this, events);
-    for (Request* request : requests) decision.decide(*request);
+    std::size_t prefetched = 0;
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      for (; prefetched < std::min(i + 8, requests.size()); ++prefetched)
+        decision.prefetch(*requests[prefetched]);
+      decision.decide(*requests[i]);
+    }
     decision.finish(requests);
   } else {
     for (Request* request : requests) {

@@ -85,6 +85,16 @@ void Bloom::mark_present(std::span<const Fingerprint> keys, std::span<std::uint8
   with_layout(geometry_, [&](auto layout) { mark_in(layout, bits_.data(), keys, present); });
 }
 
+void Bloom::prefetch(const Fingerprint& key) const {
+  with_layout(geometry_, [&](auto layout) {
+    for (unsigned round = 0; round < layout.rounds(); ++round) {
+      const Word* word = bits_.data() + layout.locate(key, round).word;
+      __builtin_prefetch(word);
+      asm volatile("" : : "r"(word));  // GCC drops a loop that only prefetches.
+    }
+  });
+}
+
 void Bloom::insert(std::span<const Fingerprint> keys) {
   with_layout(geometry_, [&](auto layout) { insert_in(layout, bits_.data(), keys); });
 }

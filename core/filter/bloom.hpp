@@ -23,6 +23,9 @@ class Bloom {
   /// Sets present[i] where all bits of keys[i] are set. Keys already marked are not looked at.
   void mark_present(std::span<const Fingerprint> keys, std::span<std::uint8_t> present) const;
 
+  /// For keys that come too few at a time for the calls around this one to overlap their misses.
+  void prefetch(const Fingerprint& key) const;
+
   /// Threads may insert at once if each has its own shard, out of at most `most_shards()`.
   void insert(std::span<const Fingerprint> keys);
 

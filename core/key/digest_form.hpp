@@ -25,7 +25,7 @@ class DigestForm {
 
   DigestForm(const Secret& secret, std::string& scratch) : secret_(secret), scratch_(scratch) {}
 
-  [[nodiscard]] Value string(std::string_view /*spelling*/, std::string_view characters) const {
+  [[nodiscard, gnu::flatten]] Value string(std::string_view /*spelling*/, std::string_view characters) const {
     return hash(Domain::string, characters);
   }
   [[nodiscard]] Value word(std::string_view word) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <span>
@@ -24,7 +25,8 @@ struct PathNode {
 
   [[nodiscard]] const PathNode* member(std::string_view name) const {
     for (const Edge& edge : edges) {
-      if (edge.name.size() == name.size() && edge.name == name) return edge.node;
+      // Names are short, and most differ at once, so a call to memcmp would cost more than it saves.
+      if (std::ranges::equal(edge.name, name, [](char a, char b) { return a == b; })) return edge.node;
     }
     return nullptr;
   }

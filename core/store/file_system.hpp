@@ -38,14 +38,15 @@ class FolderLock {
 /// All the disk access of the store, so that tests can crash and fail it. Calls throw IoError.
 class FileSystem {
  public:
-  /// `bulk` files are written once, in blocks that are aligned in memory and in the file to `bulk_alignment`.
+  /// `bulk` files are written or read once, in blocks that are aligned in memory and in the file to
+  /// `bulk_alignment`.
   enum class Use : std::uint8_t { general, bulk };
   static constexpr std::size_t bulk_alignment = 4096;
 
   virtual ~FileSystem() = default;
   /// Creates or empties a file that only its owner can read.
   virtual std::unique_ptr<File> create(const std::string& path, Use use) = 0;
-  virtual std::unique_ptr<File> open(const std::string& path) = 0;
+  virtual std::unique_ptr<File> open(const std::string& path, Use use) = 0;
   virtual void rename(const std::string& from, const std::string& to) = 0;
   virtual void remove(const std::string& path) = 0;
   /// The names in a folder; none if it does not exist.

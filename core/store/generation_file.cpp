@@ -5,11 +5,15 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
+#include <future>
 
 namespace dedupd::store {
 namespace {
 
 constexpr std::size_t block_bytes = 1U << 20U;
+constexpr std::size_t piece_bytes = 16 * block_bytes;
+constexpr std::size_t pieces_at_once = 4;
 
 struct alignas(FileSystem::bulk_alignment) Block {
   std::array<std::uint64_t, block_bytes / 8> words;
@@ -44,17 +48,29 @@ std::uint64_t write_bits(FileSystem& files, const std::string& path, const filte
 
 void read_bits(FileSystem& files, const std::string& path, const filter::BitArray& bits,
                std::uint64_t checksum, const Progress& progress) {
-  const std::unique_ptr<File> file = files.open(path);
-  const std::span<char> bytes = bits.raw_bytes();
-  if (file->size() != generation_file_bytes(bytes.size())) {
-    throw Damage(path, fmt::format("is damaged: it has {} bytes, not {}", file->size(),
-                                   generation_file_bytes(bytes.size())));
+  const std::unique_ptr<File> file = files.open(path, FileSystem::Use::bulk);
+  const std::size_t total = bits.raw_bytes().size();
+  // The array is whole pages, so the padding has room.
+  const std::span<char> padded(bits.raw_bytes().data(), generation_file_bytes(total));
+  if (file->size() != padded.size()) {
+    throw Damage(path, fmt::format("is damaged: it has {} bytes, not {}", file->size(), padded.size()));
   }
+  // Several reads at once keep the disk busy while pages are faulted in and the checksum is taken.
+  const auto launch = total > piece_bytes ? std::launch::async : std::launch::deferred;
+  std::deque<std::future<std::size_t>> reads;
+  std::size_t requested = 0;
   std::uint64_t found = 0;
-  for (std::size_t offset = 0; offset < bytes.size(); offset += block_bytes) {
-    const std::span<char> block = bytes.subspan(offset, std::min(block_bytes, bytes.size() - offset));
-    found = XXH3_64bits_withSeed(block.data(), file->read(offset, block), found);
-    progress(block.size());
+  for (std::size_t offset = 0; offset < total; offset += block_bytes) {
+    for (; reads.size() < pieces_at_once && requested < total; requested += piece_bytes) {
+      const std::span<char> piece =
+          padded.subspan(requested, std::min(piece_bytes, padded.size() - requested));
+      reads.push_back(std::async(launch, [&file, requested, piece] { return file->read(requested, piece); }));
+    }
+    if (offset % piece_bytes == 0) {
+      progress(reads.front().get());
+      reads.pop_front();
+    }
+    found = XXH3_64bits_withSeed(&padded[offset], std::min(block_bytes, total - offset), found);
   }
   if (found != checksum) throw Damage(path, "is damaged: its checksum is wrong");
 }

@@ -115,7 +115,7 @@ std::optional<Manifest> read_manifest(FileSystem& files, const std::string& fold
     if (std::ranges::any_of(names, holds_keys)) throw Damage(path, "is missing, but other state is there");
     return std::nullopt;
   }
-  const std::unique_ptr<File> file = files.open(path);
+  const std::unique_ptr<File> file = files.open(path, FileSystem::Use::general);
   std::string text(std::min<std::uint64_t>(file->size(), 16U << 20U), '\0');
   text.resize(file->read(0, text));
   unsigned version = 0;

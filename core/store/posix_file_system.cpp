@@ -5,6 +5,7 @@
 #include <sys/uio.h>
 
 #include <array>
+#include <atomic>
 #include <filesystem>
 
 #include "base/descriptor.hpp"
@@ -23,10 +24,11 @@ void check(bool succeeded, const char* action, const std::string& path) {
 
 class PosixFile final : public File {
  public:
-  PosixFile(const std::string& path, int flags) : path_(path), file_(Descriptor::open(path, flags)) {}
-
-  /// Saving then costs no copy, and evicts nothing from the page cache. Not every file system agrees.
-  void bypass_cache() { ::fcntl(file_.get(), F_SETFL, O_DIRECT); }
+  PosixFile(const std::string& path, int flags, FileSystem::Use use)
+      : path_(path), file_(Descriptor::open(path, flags)) {
+    // It then costs no copy, and evicts nothing from the page cache. Not every file system agrees.
+    if (use == FileSystem::Use::bulk) ::fcntl(file_.get(), F_SETFL, O_DIRECT);
+  }
 
   std::size_t read(std::uint64_t offset, std::span<char> into) override {
     std::size_t done = 0;
@@ -58,7 +60,14 @@ class PosixFile final : public File {
     check(::ftruncate(file_.get(), static_cast<off_t>(size)) == 0, "truncate", path_);
   }
 
-  void sync() override { check(::fdatasync(file_.get()) == 0, "sync", path_); }
+  void sync() override {
+    const std::uint64_t length = size();
+    check(::fdatasync(file_.get()) == 0, "sync", path_);
+    // A journal is read only after a crash. Its pages are better reused at once than kept.
+    const std::uint64_t done = length / release_bytes * release_bytes;
+    if (released_.exchange(done) < done)
+      ::posix_fadvise(file_.get(), 0, static_cast<off_t>(done), POSIX_FADV_DONTNEED);
+  }
 
   std::uint64_t size() override {
     struct stat status{};
@@ -67,8 +76,11 @@ class PosixFile final : public File {
   }
 
  private:
+  static constexpr std::uint64_t release_bytes = 4U << 20U;
+
   std::string path_;
   Descriptor file_;
+  std::atomic<std::uint64_t> released_ = 0;
 };
 
 struct PosixFolderLock final : FolderLock {
@@ -78,13 +90,11 @@ struct PosixFolderLock final : FolderLock {
 class PosixFileSystem final : public FileSystem {
  public:
   std::unique_ptr<File> create(const std::string& path, Use use) override {
-    auto file = std::make_unique<PosixFile>(path, O_RDWR | O_CREAT | O_TRUNC);
-    if (use == Use::bulk) file->bypass_cache();
-    return file;
+    return std::make_unique<PosixFile>(path, O_RDWR | O_CREAT | O_TRUNC, use);
   }
 
-  std::unique_ptr<File> open(const std::string& path) override {
-    return std::make_unique<PosixFile>(path, O_RDONLY);
+  std::unique_ptr<File> open(const std::string& path, Use use) override {
+    return std::make_unique<PosixFile>(path, O_RDONLY, use);
   }
 
   void rename(const std::string& from, const std::string& to) override {

@@ -52,7 +52,7 @@ Recovered recover(FileSystem& files, const std::string& folder, const Manifest& 
   Recovered recovered{manifest.stamp, manifest.save + 1, journals.size(), 0};
   for (const std::uint64_t number : journals) {
     const std::string path = folder + "/" + journal_name(number);
-    const std::unique_ptr<File> file = files.open(path);
+    const std::unique_ptr<File> file = files.open(path, FileSystem::Use::general);
     read_journal(*file, path, [&](const Record& record) {
       replay(record, path, generations);
       if (record.stamp.age >= recovered.stamp.age) recovered.stamp = record.stamp;

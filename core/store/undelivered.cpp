@@ -19,7 +19,7 @@ void write_undelivered(FileSystem& files, const std::string& folder, const std::
 
 std::vector<Undelivered<std::string>> read_undelivered(FileSystem& files, const std::string& path) {
   std::vector<Undelivered<std::string>> parts;
-  read_journal(*files.open(path), path, [&](const Record& record) {
+  read_journal(*files.open(path, FileSystem::Use::general), path, [&](const Record& record) {
     if (record.kind == RecordKind::events) {
       parts.push_back({std::string(record.body), {}});
     } else if (record.kind == RecordKind::keys && !parts.empty()) {

@@ -43,11 +43,12 @@ bool Connection::is_backed_up() const {
 }
 
 void Connection::wake() {
-  has_read_ = false;
+  has_read_ = wants_read_ = false;
   if (phase_ == Phase::open) advance();
   if (phase_ == Phase::open || phase_ == Phase::finishing) flush();
   if (phase_ == Phase::finishing && outbox_.is_empty()) linger();
   if (phase_ != Phase::open && phase_ != Phase::finishing) return;
+  if (wants_read_) await_input();  // Only now, so that the replies did not wait for it.
   if (services_.memory_is_tight()) shrink();
   memory_.resize(outbox_.backlog_bytes() + memory_bytes() + (exchange_ ? exchange_->memory_bytes() : 0));
   watch_deadline();
@@ -104,16 +105,17 @@ void Connection::watch_deadline() {
   timer_.start(*due - services_.now(), [this] { wake(); });
 }
 
+void Connection::await_input() {
+  if (readable_) return wake_soon();
+  stream_->when_readable([this] {
+    readable_ = true;
+    wake();
+  });
+}
+
 bool Connection::may_read() {
   if (readable_ && !has_read_) return true;
-  if (readable_) {
-    wake_soon();
-  } else {
-    stream_->when_readable([this] {
-      readable_ = true;
-      wake();
-    });
-  }
+  wants_read_ = true;
   return false;
 }
 

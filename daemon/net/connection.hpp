@@ -77,6 +77,7 @@ class Connection : public Sender, public std::enable_shared_from_this<Connection
   enum class Phase : std::uint8_t { open, finishing, lingering, closed };
 
   void flush();
+  void await_input();
   void linger();
   void watch_deadline();
 
@@ -88,7 +89,8 @@ class Connection : public Sender, public std::enable_shared_from_this<Connection
   Duration timer_due_{};
   std::optional<Duration> stalled_since_;  ///< Claims have waited for this client since then.
   bool readable_ = true;
-  bool has_read_ = false;    ///< In this turn.
+  bool has_read_ = false;  ///< In this turn.
+  bool wants_read_ = false;
   bool was_active_ = false;  ///< Since the last sweep.
   bool wake_is_posted_ = false;
   bool input_ended_ = false;

@@ -76,13 +76,25 @@ Stream::Transfer Stream::read(std::span<char> into) {
   return {done};
 }
 
-Stream::Transfer Stream::write(std::string_view bytes) {
-  if (tls_) {
-    ERR_clear_error();
-    std::size_t count = 0;
-    const int result = SSL_write_ex(tls_.get(), bytes.data(), bytes.size(), &count);
-    return result == 1 ? Transfer{count} : Transfer{0, tls_state(result, false)};
+Stream::Transfer Stream::write_records(std::string_view bytes) {
+  // OpenSSL writes a record at a time, and each would be a packet of its own.
+  const bool corks =
+      bytes.size() > SSL3_RT_MAX_PLAIN_LENGTH && set_option(socket_.descriptor(), IPPROTO_TCP, TCP_CORK, 1);
+  ERR_clear_error();
+  Transfer transfer;
+  for (std::size_t count = 0; transfer.bytes < bytes.size(); transfer.bytes += count) {
+    const int result =
+        SSL_write_ex(tls_.get(), &bytes[transfer.bytes], bytes.size() - transfer.bytes, &count);
+    if (result == 1) continue;
+    transfer.state = tls_state(result, false);
+    break;
   }
+  if (corks) set_option(socket_.descriptor(), IPPROTO_TCP, TCP_CORK, 0);
+  return transfer;
+}
+
+Stream::Transfer Stream::write(std::string_view bytes) {
+  if (tls_) return write_records(bytes);
   const ssize_t count = ::send(socket_.descriptor(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
   if (count < 0) return {0, errno == EAGAIN || errno == EINTR ? State::open : fail(reason_for(errno))};
   sent_ += static_cast<std::uint64_t>(count);

@@ -26,7 +26,7 @@ class Stream {
 
   /// Unless it fills `into`, it has taken all that there is.
   Transfer read(std::span<char> into);
-  /// After a wait, the next write must start with the same bytes.
+  /// The next write must start with the bytes that this one did not take.
   Transfer write(std::string_view bytes);
   /// Reads and drops what has arrived.
   State discard_input();
@@ -55,6 +55,7 @@ class Stream {
   void end_output();
 
  private:
+  Transfer write_records(std::string_view bytes);
   State fail(std::string reason);
   State tls_state(int result, bool is_reading);
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -49,6 +50,13 @@ std::string Input::name_of(std::size_t file) const {
 }
 
 std::optional<std::uint64_t> Input::most_lines() const {
+  pollfd input{STDIN_FILENO, POLLIN, 0};
+  int waiting = 0;
+  // A pipe whose writer has gone holds all that will ever come.
+  if (!total_bytes_ && paths_ == std::vector<std::string>{"-"} && ::poll(&input, 1, 0) == 1 &&
+      (input.revents & POLLHUP) != 0 && ::ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0) {
+    return waiting / 2 + 1;
+  }
   if (!total_bytes_ || std::ranges::any_of(paths_, is_packed)) return std::nullopt;
   return *total_bytes_ / 2 + paths_.size();
 }

@@ -27,7 +27,7 @@ class Input {
   [[nodiscard]] std::string name_of(std::size_t file) const;
   /// Known if all are regular files.
   [[nodiscard]] std::optional<std::uint64_t> total_bytes() const { return total_bytes_; }
-  /// Known if, besides, none is packed.
+  /// Known if, besides, none is packed; or for a pipe that has ended already.
   [[nodiscard]] std::optional<std::uint64_t> most_lines() const;
   /// Whether one of the inputs is the regular file that `descriptor` has open.
   [[nodiscard]] bool includes(int descriptor) const;

@@ -123,7 +123,7 @@ std::unique_ptr<Judge> make_judge(Options& options, const Input& input, engine::
   // A filter that ends with the run need not be larger than the input could fill.
   const std::optional<std::uint64_t> most_lines = input.most_lines();
   if (most_lines && !options.has_size && filter.persistence == store::Persistence::none &&
-      !filter.shape.has_window()) {
+      !filter.shape.has_window() && filter.shape.when_full == filter::WhenFull::grow) {
     filter.shape.capacity = std::min(filter.shape.capacity, *most_lines);
   }
   if (!options.connect) {

@@ -8,6 +8,17 @@
 
 namespace dedupd::protocol {
 
+namespace {
+
+/// Whether a trimmed line is `word`, in any case, and then an argument.
+bool starts_with_word(std::string_view line, std::string_view word) {
+  return line.size() > word.size() && is_space(line[word.size()]) &&
+         std::equal(word.begin(), word.end(), line.begin(),
+                    [](char lower, char c) { return lower == (c | 0x20); });
+}
+
+}  // namespace
+
 CommandLine split_command(std::string_view line) {
   line = trim(line);
   const std::string_view word(line.begin(), std::ranges::find_if(line, is_space));
@@ -16,13 +27,13 @@ CommandLine split_command(std::string_view line) {
 
 void read_words(std::string_view line, key::KeyReader& keys, std::vector<engine::Event>& events) {
   using engine::Op;
-  const auto [word, argument] = split_command(line);
   engine::Event& event = events.back();
-  const bool is_check = word == std::string_view("check");
-  if (argument.empty() || (!is_check && word != std::string_view("add"))) {
+  const bool is_check = starts_with_word(line, "check");
+  if (!is_check && !starts_with_word(line, "add")) {
     event.op = Op::command;
     return;
   }
+  const std::string_view argument = trim(line.substr(is_check ? 5 : 3));
   if (is_check) event.op = Op::check;
   event.fault = keys.read_argument(argument, event.key);
   if (!is_check || event.fault != Fault::none || !key::KeyReader::is_bare_word(argument)) return;

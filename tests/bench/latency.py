@@ -70,7 +70,7 @@ def latency(rig):
     runs["One at a time"] = run(ours, 1)
     runs["One at a time, during saves"] = run(ours, 1, beside=lambda server: server.ask("save"))
     runs["A quiet client beside a flood"] = run(
-        ours, 1, beside=lambda server: load("stream", server.inlet, flood, os.devnull), pause_us=1000
+        ours, 1, beside=lambda server: load("stream", server.inlet, flood), pause_us=1000
     )
     runs["`sync`, one connection"] = run(ours, 1, settings="persistence = sync")
     runs["`sync`, 64 connections"] = run(ours, 64, settings="persistence = sync")
@@ -97,7 +97,7 @@ def latency(rig):
 def loading(rig):
     settings = "key = id\ncapacity = 264M"
     with rig.dedupd(settings) as server:
-        load("stream", server.address, rig.workload("small", 10_000_000)[0], os.devnull)
+        load("stream", server.address, rig.workload("small", 10_000_000)[0])
         assert server.ask("save") == "ok"
 
     def read_files():

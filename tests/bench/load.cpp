@@ -1,7 +1,7 @@
 // The load generator. Each mode prints one line of JSON; scripts/bench drives it.
 //
 //   generate FILE SHAPE COUNT REPEATS_PERCENT SEED
-//   stream ADDRESS FILE REPLIES [CA]  sends the file as fast as it goes, and keeps what comes back
+//   stream ADDRESS FILE [CA]          sends the file as fast as it goes, and reads all replies
 //   requests ADDRESS FILE REQUEST_BYTES CONNECTIONS SECONDS PAUSE_US   one request in flight on each
 //   floors FILE                       simdjson's first stage on the file, and cache misses, each alone
 //   sink ADDRESS                      takes connections, and drops what they send
@@ -14,7 +14,6 @@
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
-#include <fstream>
 #include <thread>
 
 #include "base/errors.hpp"
@@ -43,11 +42,10 @@ std::string_view map_file(const std::string& path) {
 void stream(const Words& words) {
   std::string_view unsent = map_file(words.at(2));
   const bool is_redis = unsent.starts_with('*');  // It drops unsent replies at a half-close, so it gets QUIT.
-  std::vector<char> replies(std::min<std::size_t>(unsent.size(), 512U << 20U) + (1U << 20U));
-  std::size_t received = 0;
+  std::vector<char> replies(256U << 10U);
   net::Loop loop;
   net::Dialer dialer(loop, config::parse_address(words.at(1)),
-                     {.authority = words.size() > 4 ? words[4] : ""});
+                     {.authority = words.size() > 3 ? words[3] : ""});
   std::unique_ptr<net::Stream> socket;
   bool is_ready = false;
   dialer.dial([&](auto connected, const std::string& failure) {
@@ -65,9 +63,7 @@ void stream(const Words& words) {
       if (!is_redis) socket->end_output();
       has_ended = !is_redis || socket->write("QUIT\r\n").bytes > 0;
     }
-    if (received == replies.size()) throw IoError("more replies than expected");
-    const net::Stream::Transfer got = socket->read(std::span(replies).subspan(received));
-    received += got.bytes;
+    const net::Stream::Transfer got = socket->read(replies);
     if (got.state != net::Stream::State::open) break;
     if (sent.bytes > 0 || got.bytes > 0) continue;
     is_ready = false;
@@ -76,7 +72,6 @@ void stream(const Words& words) {
     loop.run_until([&] { return is_ready; });
   }
   fmt::print("{{\"seconds\":{}}}\n", in_seconds(now() - start));
-  std::ofstream(words.at(3), std::ios::binary).write(replies.data(), static_cast<std::streamsize>(received));
 }
 
 /// Bare system calls, so that as little as possible of the time measured is the client's.

@@ -34,11 +34,7 @@ def main():
     parser.add_argument("--logs", nargs="+", type=Path, default=[], help="NDJSON files of your own")
     parser.add_argument("--chart", type=Path, help="write the headline as an SVG file")
     options = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory(prefix="dedupd-bench-", dir="/var/tmp") as folder,
-        tempfile.NamedTemporaryFile(dir="/dev/shm") as replies,
-    ):
-        options.replies = Path(replies.name)
+    with tempfile.TemporaryDirectory(prefix="dedupd-bench-", dir="/var/tmp") as folder:
         rig = Rig(options, Path(folder))
         for section in SECTIONS:
             if section.__name__ in options.only:

@@ -142,15 +142,15 @@ class Rig:
         with self.running(command, env={**os.environ, **huge}, cwd=self.folder) as server:
             if module:
                 assert server.ask(f"BF.RESERVE f {error_rate:.12f} 100000000 NONSCALING") == "+OK"
-                load("stream", server.address, self.workload("redis-madd", 100_000, seed=2)[0], os.devnull)
+                load("stream", server.address, self.workload("redis-madd", 100_000, seed=2)[0])
             yield server
 
     def touch_pages(self, server):
-        load("stream", server.address, self.workload("small", 100_000, seed=2)[0], os.devnull)
+        load("stream", server.address, self.workload("small", 100_000, seed=2)[0])
 
     def timed(self, server, address, path, count, *more):
         before = server.cpu_seconds()
-        seconds = load("stream", address, path, self.options.replies, *more)["seconds"]
+        seconds = load("stream", address, path, *more)["seconds"]
         return {
             "rate": count / seconds,
             "cpu_ns": (server.cpu_seconds() - before) * 1e9 / count,
@@ -183,9 +183,11 @@ class Rig:
 
     def peer_stream(self, count, error_rate=1e-6):
         path, distinct = self.workload("redis-madd" if self.options.redisbloom else "redis-set", count)
+        size = "BF.CARD f" if self.options.redisbloom else "DBSIZE"
         with self.peer(error_rate) as server:
+            before = int(server.ask(size)[1:])
             result = self.timed(server, server.address, path, count)
-        fresh = self.options.replies.read_bytes().count(b":1\r" if self.options.redisbloom else b"+OK\r")
+            fresh = int(server.ask(size)[1:]) - before
         assert abs(fresh - distinct) <= distinct * error_rate + 20
         return result
 

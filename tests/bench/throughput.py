@@ -88,7 +88,7 @@ def floors(rig):
         path = rig.workload(shape, count)[0]
         with sink(f"unix:{rig.folder}/sink") as address:
             return {
-                "socket_ns": load("stream", address, path, "/dev/null")["seconds"] * 1e9 / count,
+                "socket_ns": load("stream", address, path)["seconds"] * 1e9 / count,
                 **load("floors", path),
             }
 
@@ -207,7 +207,7 @@ def windowed(rig):
         for seed in range(2, 7):
             if seed > 2:
                 time.sleep(2)
-            load("stream", server.address, rig.workload("small", 4_000_000, 0, seed)[0], "/dev/null")
+            load("stream", server.address, rig.workload("small", 4_000_000, 0, seed)[0])
         assert json.loads(server.ask("stats"))["generations"] >= 4
         return rig.timed(server, server.inlet, path, LOGS)
 

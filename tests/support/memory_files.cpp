@@ -107,10 +107,10 @@ std::unique_ptr<store::File> MemoryFiles::create(const std::string& path, Use /*
   std::shared_ptr<Inode>& inode = names_[path];
   if (!inode) inode = std::make_shared<Inode>();
   *inode = {};
-  return open(path);
+  return open(path, Use::general);
 }
 
-std::unique_ptr<store::File> MemoryFiles::open(const std::string& path) {
+std::unique_ptr<store::File> MemoryFiles::open(const std::string& path, Use /*use*/) {
   if (!names_.contains(path)) throw IoError("cannot open " + path);
   return std::make_unique<Handle>(*this, path, names_.at(path));
 }

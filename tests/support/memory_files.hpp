@@ -28,7 +28,7 @@ class MemoryFiles final : public store::FileSystem {
   std::uint64_t free_space = UINT64_MAX;
 
   std::unique_ptr<store::File> create(const std::string& path, Use use) override;
-  std::unique_ptr<store::File> open(const std::string& path) override;
+  std::unique_ptr<store::File> open(const std::string& path, Use use) override;
   void rename(const std::string& from, const std::string& to) override;
   void remove(const std::string& path) override;
   std::vector<std::string> list(const std::string& folder) override;
