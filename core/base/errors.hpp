@@ -3,6 +3,8 @@
 #include <sysexits.h>
 
 #include <cerrno>
+#include <exception>
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <system_error>
@@ -38,6 +40,20 @@ struct IoError : Failure {
 /// "ACTION: the reason that errno gives".
 inline IoError errno_error(const std::string& action, int number = errno) {
   return IoError(action + ": " + std::generic_category().message(number));
+}
+
+/// Calls `job` for every item, even if it throws a Failure for some. Then throws the first of those.
+template <class Items, class Job>
+void try_each(const Items& items, Job job) {
+  std::exception_ptr failure;
+  for (const auto& item : items) {
+    try {
+      std::invoke(job, item);
+    } catch (const Failure&) {
+      if (!failure) failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace dedupd

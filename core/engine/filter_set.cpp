@@ -15,24 +15,12 @@ std::jthread repeat(const FilterSet& filters, void (Filter::*job)()) {
     auto next = std::chrono::steady_clock::now() + 400ms;
     while (!stopped.wait_until(lock, stop, next, [&] { return stop.stop_requested(); })) {
       next = std::chrono::steady_clock::now() + 400ms;
-      for_all(filters.all(), job);
+      try_each(filters.all(), job);
     }
   });
 }
 
 }  // namespace
-
-void for_all(const std::vector<std::shared_ptr<Filter>>& filters, void (Filter::*job)()) {
-  std::exception_ptr failure;
-  for (const auto& filter : filters) {
-    try {
-      std::invoke(job, *filter);
-    } catch (const IoError&) {
-      if (!failure) failure = std::current_exception();
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
-}
 
 void FilterSet::add(std::shared_ptr<Filter> filter) {
   const std::scoped_lock lock(mutex_);

@@ -26,9 +26,6 @@ class FilterSet {
   std::map<std::string, std::shared_ptr<Filter>, std::less<>> filters_;
 };
 
-/// Does `job` for every filter, even if it fails for some. Then throws the first IoError.
-void for_all(const std::vector<std::shared_ptr<Filter>>& filters, void (Filter::*job)());
-
 /// Ticks and saves a set of filters until it is destroyed. Waiting for a disk does not belong in TBB's
 /// tasks, and a long save must not hold up the journals, so each job has a thread.
 class Upkeep {

@@ -36,7 +36,6 @@ class Generations {
 
   Generations(const Shape& shape, Budget& memory) : shape_(shape), memory_(memory) {}
 
-  [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] const List& list() const { return list_; }
   [[nodiscard]] std::vector<GenerationInfo> infos() const;
   [[nodiscard]] std::uint64_t next_id() const { return next_id_; }

@@ -19,6 +19,7 @@ Connection::Connection(Arrival arrival)
     : services_(arrival.services),
       listener_(std::move(arrival.listener)),
       stream_(std::move(arrival.stream)),
+      is_administrator_(arrival.is_administrator),
       opened_(services_.now()),
       on_closed_(std::move(arrival.on_closed)),
       outbox_(services_.loop, services_.dispatcher, [this] { wake(); }),
@@ -85,7 +86,6 @@ void Connection::flush() {
 
 /// Closing with input unread is a reset, which can destroy replies that the client has yet to read.
 void Connection::linger() {
-  end_exchange();
   if (phase_ == Phase::finishing) {
     phase_ = Phase::lingering;
     stream_->end_output();
@@ -97,12 +97,12 @@ void Connection::linger() {
 }
 
 void Connection::watch_deadline() {
-  std::optional<Duration> due = phase_ == Phase::open ? deadline() : std::nullopt;
-  if (stalled_since_)
-    due = std::min(due.value_or(Duration::max()), *stalled_since_ + services_.options.transaction_timeout);
-  if (!due || (timer_.is_running() && timer_due_ <= *due)) return;
-  timer_due_ = *due;
-  timer_.start(*due - services_.now(), [this] { wake(); });
+  constexpr Duration never = Duration::max();
+  Duration due = phase_ == Phase::open ? deadline().value_or(never) : never;
+  if (stalled_since_) due = std::min(due, *stalled_since_ + services_.options.transaction_timeout);
+  if (due == never || (timer_.is_running() && timer_due_ <= due)) return;
+  timer_due_ = due;
+  timer_.start(due - services_.now(), [this] { wake(); });
 }
 
 void Connection::await_input() {
@@ -135,6 +135,11 @@ void Connection::turn_away(const std::string& reason) {
   listener_->note_stranger(reason);
 }
 
+void Connection::finish() {
+  end_exchange();
+  phase_ = Phase::finishing;
+}
+
 void Connection::close() {
   if (std::exchange(phase_, Phase::closed) == Phase::closed) return;
   end_exchange();
@@ -147,8 +152,9 @@ void Connection::stop() {
   wake();
 }
 
-void Connection::stop_waiting_for_others() {
-  if (exchange_) exchange_->stop_waiting_for_others();
+void Connection::hurry() {
+  if (!exchange_ || !owes_events()) return close();
+  exchange_->stop_waiting_for_others();
 }
 
 void Connection::shrink() {

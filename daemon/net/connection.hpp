@@ -33,8 +33,9 @@ class Connection : public Sender, public std::enable_shared_from_this<Connection
 
   /// Reads no more, and closes when what was read is dealt with.
   void stop();
-  /// For a stop that has run out of time.
-  void stop_waiting_for_others();
+  /// For a stop that has run out of time: events that were taken in for forwarding wait for no other
+  /// sender, and any other connection is closed.
+  void hurry();
   /// To be called about once a second: frees the buffers of an idle connection.
   void sweep();
 
@@ -47,6 +48,8 @@ class Connection : public Sender, public std::enable_shared_from_this<Connection
   /// When `advance` must be called at the latest.
   virtual std::optional<Duration> deadline() = 0;
   virtual void on_stop() {}
+  /// Whether its sender counts events as sent that are not yet with their destination.
+  [[nodiscard]] virtual bool owes_events() const { return false; }
   virtual void shrink();
   [[nodiscard]] virtual std::size_t memory_bytes() const { return 0; }
 
@@ -62,7 +65,7 @@ class Connection : public Sender, public std::enable_shared_from_this<Connection
   void end_exchange();
 
   /// Closes once the replies are out.
-  void finish() { phase_ = Phase::finishing; }
+  void finish();
   void close();
   void turn_away(const std::string& reason);
 
@@ -70,6 +73,7 @@ class Connection : public Sender, public std::enable_shared_from_this<Connection
   std::shared_ptr<Listener> listener_;
   std::unique_ptr<Stream> stream_;
   std::shared_ptr<Exchange> exchange_;
+  const bool is_administrator_;
   const Duration opened_;
   bool stopping_ = false;
 

@@ -19,7 +19,7 @@ class Destination {
   virtual void send(Parcel parcel) = 0;
   /// For SIGHUP: opens a file afresh, or reads certificates again. Throws ConfigError.
   virtual void reopen() = 0;
-  /// For a stop: gives up, and hands back what is not delivered.
+  /// Breaks off what it is sending, and hands back all that is not delivered.
   virtual std::vector<Parcel> take_undelivered() = 0;
   [[nodiscard]] virtual std::size_t backlog_bytes() const = 0;
 
@@ -30,6 +30,8 @@ class Destination {
   /// Calls back once, when `wants_more` or `is_away` may have changed.
   void when_changed(Callback callback) { waiters_.push_back(std::move(callback)); }
 
+  void wake_waiters(Loop& loop);
+
  protected:
   /// Logs going away and coming back; `failure` is empty for being there. Wakes the waiters.
   void report(Loop& loop, const std::string& failure);
@@ -38,6 +40,12 @@ class Destination {
   std::string name_;
   bool away_ = false;
   std::vector<Callback> waiters_;
+};
+
+/// Where one listener's `forward` or `seen_to` leads now. Its connections follow a reload.
+struct Route {
+  std::string origin;
+  std::shared_ptr<Destination> destination;
 };
 
 /// Throws ConfigError for unusable certificates.

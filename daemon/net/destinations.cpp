@@ -60,6 +60,25 @@ std::vector<std::string> Destinations::kept_files() {
   return names;
 }
 
+std::shared_ptr<Route> Destinations::route(const std::string& origin) {
+  std::shared_ptr<Route> route = routes_[origin].lock();
+  if (!route) routes_[origin] = route = std::make_shared<Route>(Route{origin, nullptr});
+  return route;
+}
+
+void Destinations::point(Route& route, const config::Address& address, const config::TlsFiles& tls,
+                         const std::shared_ptr<engine::Filter>& filter) {
+  const std::shared_ptr<Destination> before = std::exchange(route.destination, get(address, tls));
+  if (!before) return resume(route.origin, *route.destination, filter);
+  if (before == route.destination) return;
+  // The old target may be gone for good, and its claims would hold up these keys for ever.
+  for (Parcel& parcel : before->take_undelivered()) {
+    Destination& next = parcel.origin == route.origin ? *route.destination : *before;
+    next.send(std::move(parcel));
+  }
+  before->wake_waiters(loop_);
+}
+
 void Destinations::resume(const std::string& origin, Destination& destination,
                           const std::shared_ptr<engine::Filter>& filter) {
   if (!resumed_.insert(origin).second || std::ranges::count(kept_files(), origin) == 0) return;
@@ -118,14 +137,16 @@ void Destinations::keep_undelivered() {
                                                            ? parcel.claimant->withdraw(parcel.claims)
                                                            : std::vector<Fingerprint>()});
   }
-  for (const auto& [origin, parts] : by_origin) {
-    make_private_folder(folder_);
-    store::write_undelivered(files_, folder_, origin, parts);
-    still_on_disk_.erase(origin);
-    spdlog::warn("undelivered events are kept in {}/{}, and go out first at the next start",
-                 printable(folder_), origin);
+  for (const std::string& origin : std::set(still_on_disk_)) {
+    if (!by_origin.contains(origin)) remove_kept(origin);
   }
-  while (!still_on_disk_.empty()) remove_kept(std::string(*still_on_disk_.begin()));
+  still_on_disk_.clear();
+  try_each(by_origin, [&](const auto& entry) {
+    make_private_folder(folder_);
+    store::write_undelivered(files_, folder_, entry.first, entry.second);
+    spdlog::warn("undelivered events are kept in {}/{}, and go out first at the next start",
+                 printable(folder_), entry.first);
+  });
 }
 
 }  // namespace dedupd::net

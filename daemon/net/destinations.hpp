@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -16,18 +17,19 @@ class Destinations {
   Destinations(Loop& loop, Dispatcher& dispatcher, store::FileSystem& files, const std::string& state_dir)
       : loop_(loop), dispatcher_(dispatcher), files_(files), folder_(state_dir + "/undelivered.d") {}
 
-  /// Throws ConfigError for unusable certificates.
-  std::shared_ptr<Destination> get(const config::Address& address, const config::TlsFiles& tls);
+  /// A new one leads nowhere until it is pointed.
+  std::shared_ptr<Route> route(const std::string& origin);
+
+  /// Its undelivered events follow, as do those that the last stop kept, whose keys are claimed in `filter`
+  /// again. Throws Failure.
+  void point(Route& route, const config::Address& address, const config::TlsFiles& tls,
+             const std::shared_ptr<engine::Filter>& filter);
 
   [[nodiscard]] std::vector<std::shared_ptr<Destination>> all() const;
   [[nodiscard]] bool have_delivered_all() const;
 
   /// Closes those that no listener uses and that have nothing left to deliver.
   void drop_unused();
-
-  /// Sends what the last stop kept under `origin`, claiming its keys in `filter` again.
-  void resume(const std::string& origin, Destination& destination,
-              const std::shared_ptr<engine::Filter>& filter);
 
   /// Warns of kept events that no listener has taken up.
   void report_orphans();
@@ -42,6 +44,9 @@ class Destinations {
     std::shared_ptr<Destination> destination;
   };
 
+  std::shared_ptr<Destination> get(const config::Address& address, const config::TlsFiles& tls);
+  void resume(const std::string& origin, Destination& destination,
+              const std::shared_ptr<engine::Filter>& filter);
   std::vector<std::string> kept_files();
   void remove_kept(const std::string& origin);
 
@@ -50,6 +55,7 @@ class Destinations {
   store::FileSystem& files_;
   std::string folder_;
   std::vector<Entry> entries_;
+  std::map<std::string, std::weak_ptr<Route>> routes_;
   std::set<std::string> resumed_;
   std::set<std::string> still_on_disk_;
 };

@@ -112,15 +112,14 @@ void Exchange::route() {
   protocol::Output& output = session_.output();
   if (output.emitted.empty() && output.dropped.empty()) return;
   retry_delay_.reset();
-  if (!output.dropped.empty())
-    send(*listener_->seen_to, {.bytes = std::exchange(output.dropped, {})}, listener_->seen_to_origin());
+  if (!output.dropped.empty()) send(*listener_->seen_to, {.bytes = std::exchange(output.dropped, {})});
   if (output.emitted.empty()) return;
   Parcel parcel{.bytes = std::exchange(output.emitted, {}),
                 .claimant = session_.claimant(),
                 .claims = std::exchange(output.claims, 0)};
   if (!listener_->forward) return sender_->reply(std::move(parcel));
   if ((long_line_ || !parcel.bytes.ends_with('\n')) && !gather_long_line(parcel)) return;
-  send(*listener_->forward, std::move(parcel), listener_->forward_origin());
+  send(*listener_->forward, std::move(parcel));
 }
 
 /// True once the line is complete, and in the parcel.
@@ -141,21 +140,21 @@ bool Exchange::gather_long_line(Parcel& parcel) {
   return true;
 }
 
-void Exchange::send(Destination& destination, Parcel parcel, std::string origin) {
+void Exchange::send(const Route& route, Parcel parcel) {
   ++undelivered_;
-  parcel.origin = std::move(origin);
+  parcel.origin = route.origin;
   parcel.done = [weak = weak_from_this()] {
     const std::shared_ptr<Exchange> self = weak.lock();
     if (self && --self->undelivered_ == 0 && self->sender_ != nullptr) self->sender_->wake();
   };
-  destination.send(std::move(parcel));
+  route.destination->send(std::move(parcel));
 }
 
 bool Exchange::destinations_want_more() {
-  for (Destination* destination : {listener_->forward.get(), listener_->seen_to.get()}) {
-    if (destination == nullptr || destination->wants_more()) continue;
+  for (const Route* route : {listener_->forward.get(), listener_->seen_to.get()}) {
+    if (route == nullptr || route->destination->wants_more()) continue;
     if (std::exchange(awaits_destination_, true)) return false;
-    destination->when_changed([weak = weak_from_this()] {
+    route->destination->when_changed([weak = weak_from_this()] {
       const std::shared_ptr<Exchange> self = weak.lock();
       if (!self || self->sender_ == nullptr) return;
       self->awaits_destination_ = false;
@@ -167,8 +166,8 @@ bool Exchange::destinations_want_more() {
 }
 
 bool Exchange::destination_is_away() const {
-  return (listener_->forward && listener_->forward->is_away()) ||
-         (listener_->seen_to && listener_->seen_to->is_away());
+  return (listener_->forward && listener_->forward->destination->is_away()) ||
+         (listener_->seen_to && listener_->seen_to->destination->is_away());
 }
 
 }  // namespace dedupd::net

@@ -39,6 +39,8 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   /// If not, the sender is woken when that may have changed.
   bool destinations_want_more();
   [[nodiscard]] bool destination_is_away() const;
+  /// It waits for a key that someone else has claimed.
+  [[nodiscard]] bool is_held() const { return retry_.is_running(); }
 
   // Only while it needs input.
   std::span<char> space();
@@ -70,7 +72,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   Callback resumption();
   void route();
   bool gather_long_line(Parcel& parcel);
-  void send(Destination& destination, Parcel parcel, std::string origin);
+  void send(const Route& route, Parcel parcel);
 
   Services& services_;
   std::shared_ptr<Listener> listener_;

@@ -36,9 +36,10 @@ class FileDestination final : public Destination {
   }
 
   std::vector<Parcel> take_undelivered() override {
-    retry_.cancel();
     const bool was_writing = !writer_->is_idle();
-    writer_.reset();
+    writer_.emplace(loop_);  // Waits for the old one.
+    file_.close();
+    if (was_writing) retry_.start(0s, [this] { write(); });
     if (was_writing && failure_.empty()) complete();
     std::ranges::move(queued_, std::back_inserter(writing_));
     queued_.clear();
@@ -50,7 +51,7 @@ class FileDestination final : public Destination {
 
  private:
   void write() {
-    if (!writer_ || !writer_->is_idle() || retry_.is_running()) return;
+    if (!writer_->is_idle() || retry_.is_running()) return;
     if (writing_.empty()) writing_.swap(queued_);
     writer_->run([this, reopens = std::exchange(wants_reopen_, false)] { write_and_sync(reopens); },
                  [this] { finish(); });

@@ -72,6 +72,7 @@ class HttpConnection final : public Connection {
     exchange_->work();
     if (!exchange_->failure().empty()) return fail({"413 Content Too Large", ""}, exchange_->failure());
     if (exchange_->is_over() && exchange_->has_delivered_all()) return complete(HttpResponse::ok);
+    limit_claims();
     if (is_backed_up()) return false;
     if (!exchange_->needs_input() || !exchange_->destinations_want_more()) return wait_for_delivery();
     waiting_since_.reset();
@@ -79,13 +80,15 @@ class HttpConnection final : public Connection {
       exchange_->end_input(true);
       return true;
     }
-    if (stopping_) return fail(unavailable, "dedupd is stopping");
+    // Verdicts are recorded as they are given, so such a request is not asked to come again.
+    if (stopping_ && emits_events(listener_->options.emit)) return fail(unavailable, "dedupd is stopping");
     const std::span<char> space = exchange_->space();
     const std::size_t count = reader_->read_body(unread_, space);
     if (count > 0 && !std::exchange(has_body_, true)) {
       protocol::check_is_text({space.data(), count}, "send the header Content-Encoding: gzip");
     }
     exchange_->received(count);
+    if (count > 0) last_progress_ = services_.now();
     if (count > 0 && head_.is_gzip()) {  // A small body may unpack to any size, so it too takes turns.
       exchange_->work();
       wake_soon();
@@ -94,14 +97,23 @@ class HttpConnection final : public Connection {
     if (count > 0 || reader_->is_done()) return true;
     if (input_is_over_) return fail(bad_request, "the body is cut off");
     if (read_more(space.size())) return true;
-    // Neither claims nor a client that streams should have to wait for the end of the body.
-    if (response_->holds_claims() || (head_.is_chunked && response_->held_bytes() > 0))
-      response_->start_streaming();
+    // A client that streams should not have to wait for the end of its body.
+    if (head_.is_chunked && response_->held_bytes() > 0) response_->start_streaming();
     return false;
   }
 
+  /// Others may be waiting for these keys. A stalled request gives them up; one that goes on and on is
+  /// treated as a stream.
+  void limit_claims() {
+    const Duration now = services_.now();
+    const Duration timeout = services_.options.transaction_timeout;
+    if (now >= last_progress_ + timeout) response_->abandon_claims(services_.dispatcher);
+    const bool is_long_stream = claims_since_ && last_progress_ >= *claims_since_ + timeout;
+    if (is_long_stream || exchange_->is_held()) response_->commit_claims_early();
+    claims_since_ = response_->holds_claims() ? claims_since_.value_or(now) : std::optional<Duration>();
+  }
+
   bool wait_for_delivery() {
-    if (response_->holds_claims()) response_->start_streaming();
     if (!listener_->forward && !listener_->seen_to) return false;
     if (!waiting_since_) waiting_since_ = services_.now();
     const Duration waited = services_.now() - *waiting_since_;
@@ -150,6 +162,7 @@ class HttpConnection final : public Connection {
     head_ = {};
     has_body_ = false;
     waiting_since_.reset();
+    claims_since_.reset();
     head_due_ = services_.now() + idle_timeout;
     return true;
   }
@@ -176,12 +189,17 @@ class HttpConnection final : public Connection {
     return false;
   }
 
-  void reply(Parcel parcel) override { response_->add(std::move(parcel)); }
+  void reply(Parcel parcel) override {
+    last_progress_ = services_.now();
+    response_->add(std::move(parcel));
+  }
 
   std::optional<Duration> deadline() override {
     if (!exchange_) return is_backed_up() ? std::nullopt : std::optional(head_due_);
     // A destination may go away at any time while we wait.
-    return waiting_since_ ? std::optional(services_.now() + 100ms) : std::nullopt;
+    if (waiting_since_) return services_.now() + 100ms;
+    return response_->holds_claims() ? std::optional(last_progress_ + services_.options.transaction_timeout)
+                                     : std::nullopt;
   }
 
   void shrink() override {
@@ -205,6 +223,8 @@ class HttpConnection final : public Connection {
   std::optional<HttpResponse> response_;
   Duration head_due_;
   std::optional<Duration> waiting_since_;
+  std::optional<Duration> claims_since_;
+  Duration last_progress_{};  ///< In reading or judging the body.
 };
 
 }  // namespace

@@ -13,6 +13,8 @@ void HttpResponse::send_head(const HttpStatus& status, const std::string& framin
 }
 
 void HttpResponse::add(Parcel parcel) {
+  if (parcel.claimant) claims_.claimant = parcel.claimant;
+  claims_.claims += std::exchange(parcel.claims, 0);
   if (!is_streaming_) {
     held_bytes_ += parcel.bytes.size();
     held_.push_back(std::move(parcel));
@@ -33,7 +35,14 @@ void HttpResponse::start_streaming() {
   for (Parcel& parcel : std::exchange(held_, {})) add(std::move(parcel));
 }
 
+void HttpResponse::commit_claims_early() {
+  if (!holds_claims()) return;
+  start_streaming();
+  send_(std::exchange(claims_, {}));
+}
+
 void HttpResponse::drop_claimed() {
+  claims_ = {};
   std::erase_if(held_, [&](const Parcel& parcel) {
     if (parcel.claimant) held_bytes_ -= parcel.bytes.size();
     return parcel.claimant != nullptr;
@@ -43,13 +52,14 @@ void HttpResponse::drop_claimed() {
 void HttpResponse::end(const HttpStatus& status, bool closes) {
   if (is_streaming_) {
     if (status.line == ok.line && uses_chunks_) send_({.bytes = "0\r\n\r\n"});
-    return;
+  } else {
+    send_head(status,
+              fmt::format("Content-Length: {}\r\n{}", held_bytes_, closes ? "Connection: close\r\n" : ""));
   }
-  send_head(status,
-            fmt::format("Content-Length: {}\r\n{}", held_bytes_, closes ? "Connection: close\r\n" : ""));
   for (Parcel& parcel : std::exchange(held_, {})) {
     if (!is_head_) send_(std::move(parcel));
   }
+  if (holds_claims()) send_(std::exchange(claims_, {}));
 }
 
 }  // namespace dedupd::net

@@ -15,7 +15,8 @@ struct HttpStatus {
 };
 
 /// Frames the answer to one request. The body is held back while it is small, so that a failure late in
-/// the request can still decide the status.
+/// the request can still decide the status. Claims wait for the end of the answer, since most clients read
+/// nothing of one that breaks off.
 class HttpResponse {
  public:
   using Send = std::function<void(Parcel)>;
@@ -36,9 +37,13 @@ class HttpResponse {
 
   [[nodiscard]] bool is_streaming() const { return is_streaming_; }
   [[nodiscard]] std::size_t held_bytes() const { return held_bytes_; }
-  [[nodiscard]] bool holds_claims() const { return std::ranges::any_of(held_, &Parcel::awaits_delivery); }
+  [[nodiscard]] bool holds_claims() const { return claims_.claims > 0; }
 
-  /// Releases the claims of what is held, for an answer that the client will not take for its events.
+  /// Has the claims so far committed once the body so far is delivered, which starts streaming it.
+  void commit_claims_early();
+  void abandon_claims(Dispatcher& dispatcher) { claims_.abandon_claims(dispatcher); }
+
+  /// Drops the events that are held, for an answer that the client will not take for its events.
   void drop_claimed();
 
   static constexpr HttpStatus ok{"200 OK", ""};
@@ -51,6 +56,7 @@ class HttpResponse {
   bool uses_chunks_;
   Send send_;
   std::vector<Parcel> held_;
+  Parcel claims_;  ///< Has no bytes.
   std::size_t held_bytes_ = 0;
   bool is_streaming_ = false;
 };

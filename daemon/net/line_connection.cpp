@@ -6,10 +6,10 @@ namespace {
 
 class LineConnection final : public Connection {
  public:
-  LineConnection(Arrival arrival, bool is_administrator)
+  explicit LineConnection(Arrival arrival)
       : Connection(std::move(arrival)), guard_(listener_->options.input == engine::Input::text) {
     protocol::Dialect dialect = listener_->dialect();
-    dialect.is_administrator = is_administrator;
+    dialect.is_administrator = is_administrator_;
     start_exchange(std::move(dialect));
     if (listener_->forward) stream_->reset_on_close(true);
   }
@@ -80,6 +80,8 @@ class LineConnection final : public Connection {
     if (listener_->forward) stream_->refuse_input();
   }
 
+  [[nodiscard]] bool owes_events() const override { return listener_->forward != nullptr; }
+
   protocol::BrowserGuard guard_;
   bool greeted_ = false;
   bool ended_cleanly_ = false;
@@ -88,8 +90,7 @@ class LineConnection final : public Connection {
 }  // namespace
 
 std::shared_ptr<Connection> make_line_connection(Arrival arrival) {
-  const bool is_administrator = arrival.is_administrator;
-  return std::make_shared<LineConnection>(std::move(arrival), is_administrator);
+  return std::make_shared<LineConnection>(std::move(arrival));
 }
 
 }  // namespace dedupd::net

@@ -21,10 +21,8 @@ class PortOpener {
 
   std::shared_ptr<Listener> prepare(const config::ListenerOptions& options) {
     auto listener = std::make_shared<Listener>(options);
-    if (options.forward)
-      listener->forward = services_.destinations.get(*options.forward, options.forward_tls);
-    if (options.seen_to)
-      listener->seen_to = services_.destinations.get(*options.seen_to, options.forward_tls);
+    if (options.forward) listener->forward = services_.destinations.route(options.name + ".forward");
+    if (options.seen_to) listener->seen_to = services_.destinations.route(options.name + ".seen_to");
     return listener;
   }
 

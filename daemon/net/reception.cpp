@@ -38,6 +38,7 @@ bool is_allowed(const config::ListenerOptions& options, const Endpoint& peer) {
 /// Says why, if the client can be expected to understand.
 void refuse(const Port& port, const Descriptor& client, const std::string& reason, const char* http_status) {
   port.listener->note_stranger(reason);
+  if (port.listener->forward) reset_on_close(client.get(), true);
   if (port.wanted.tls || port.listener->forward) return;
   const std::string line =
       port.wanted.http
@@ -123,6 +124,7 @@ void Reception::admit(const Port& port, Descriptor client, const Endpoint& peer)
 void Reception::stop() {
   pause_.cancel();
   for (const Port& port : std::exchange(ports_, {})) {
+    port.socket->when_client_waits([] {});  // A socket from systemd outlives its port.
     // Those in the queue may have sent events already. Under systemd the queue outlives us.
     try {
       for (int taken = 0;

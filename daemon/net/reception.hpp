@@ -30,7 +30,7 @@ class Reception {
   void stop();
 
   void for_each_connection(void (Connection::*action)());
-  void close_all() { connections_.clear(); }
+
   [[nodiscard]] bool has_connections() const { return !connections_.empty(); }
 
  private:

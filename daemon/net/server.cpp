@@ -88,8 +88,11 @@ void Server::apply_listeners(const config::Options& options) {
   for (const Port& port : ports) {
     const Listener& listener = *port.listener;
     const std::shared_ptr<engine::Filter> filter = filters_.find(listener.options.filter);
-    if (listener.forward) services_.destinations.resume(listener.forward_origin(), *listener.forward, filter);
-    if (listener.seen_to) services_.destinations.resume(listener.seen_to_origin(), *listener.seen_to, filter);
+    const config::ListenerOptions& wanted = listener.options;
+    if (wanted.forward)
+      services_.destinations.point(*listener.forward, *wanted.forward, wanted.forward_tls, filter);
+    if (wanted.seen_to)
+      services_.destinations.point(*listener.seen_to, *wanted.seen_to, wanted.forward_tls, filter);
   }
   services_.destinations.report_orphans();
   std::ranges::for_each(ports, log_port);
@@ -109,7 +112,7 @@ void Server::reload() {
   std::vector<std::shared_ptr<engine::Filter>> added;
   try {
     // First, since logrotate is waiting for this even if the settings are bad.
-    on_loop([&] { std::ranges::for_each(services_.destinations.all(), &Destination::reopen); });
+    on_loop([&] { try_each(services_.destinations.all(), &Destination::reopen); });
     config::Options wanted = read_options_();
     for (engine::FilterOptions& filter : wanted.filters) {
       filter.folder = options_.daemon.state_dir + "/" + filter.name;
@@ -127,7 +130,7 @@ void Server::reload() {
       return std::ranges::count(wanted.filters, filter->options().name, &engine::FilterOptions::name) > 0;
     });
     for (const auto& filter : removed) filters_.remove(filter->options().name);
-    engine::for_all(removed, &engine::Filter::close);
+    try_each(removed, &engine::Filter::close);
   } catch (const Failure& failure) {
     spdlog::error("the reload failed, and the old settings stay: {}", failure.what());
     for (const auto& filter : added) filters_.remove(filter->options().name);
@@ -186,19 +189,19 @@ void Server::feed_watchdog(Duration interval) {
 }
 
 void Server::finish_what_was_read() {
-  const auto wait = [&](Duration patience, const std::function<bool()>& done) {
-    Timer timer(loop_);
-    timer.start(patience, [] {});
-    loop_.run_until([&] { return !timer.is_running() || done(); });
-  };
   systemd::extend_timeout(options_.daemon.stop_timeout + 60s);
   reception_.stop();
-  wait(options_.daemon.stop_timeout,
-       [&] { return !reception_.has_connections() && services_.destinations.have_delivered_all(); });
-  reception_.for_each_connection(&Connection::stop_waiting_for_others);
-  wait(500ms, [&] { return !reception_.has_connections(); });
-  reception_.close_all();
-  loop_.run_until([&] { return services_.errands.is_idle() && services_.dispatcher.is_idle(); });
+  Timer patience(loop_);
+  patience.start(options_.daemon.stop_timeout, [] {});
+  loop_.run_until([&] {
+    return !patience.is_running() ||
+           (!reception_.has_connections() && services_.destinations.have_delivered_all());
+  });
+  // What is left is bounded: those connections take no more input, and wait for nobody.
+  reception_.for_each_connection(&Connection::hurry);
+  loop_.run_until([&] {
+    return !reception_.has_connections() && services_.errands.is_idle() && services_.dispatcher.is_idle();
+  });
 }
 
 void Server::run() {
@@ -219,7 +222,7 @@ void Server::run() {
   } catch (const IoError& error) {
     failure = std::make_exception_ptr(IoError(std::string("undelivered events are lost: ") + error.what()));
   }
-  engine::for_all(filters_.all(), &engine::Filter::close);
+  try_each(filters_.all(), &engine::Filter::close);
   if (failure) std::rethrow_exception(failure);
   spdlog::info("stopped");
 }

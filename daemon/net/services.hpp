@@ -61,8 +61,8 @@ struct Listener {
   bool serves_status = false;  ///< It answers /metrics and /healthz, and takes no events.
   std::optional<protocol::Token> token;
   std::optional<TlsContext> tls;
-  std::shared_ptr<Destination> forward;
-  std::shared_ptr<Destination> seen_to;
+  std::shared_ptr<Route> forward;
+  std::shared_ptr<Route> seen_to;
   bool has_warned_of_deaf_sender = false;
   bool has_warned_of_stranger = false;
 
@@ -70,8 +70,6 @@ struct Listener {
   explicit Listener(config::ListenerOptions listener_options);
 
   [[nodiscard]] protocol::Dialect dialect() const;
-  [[nodiscard]] std::string forward_origin() const { return options.name + ".forward"; }
-  [[nodiscard]] std::string seen_to_origin() const { return options.name + ".seen_to"; }
 
   /// Logs the first client that is turned away, so that a mistake shows and a flood does not.
   void note_stranger(const std::string& reason);

@@ -35,8 +35,9 @@ class SocketDestination final : public Destination {
 
   std::vector<Parcel> take_undelivered() override {
     if (stream_ && !outbox_.is_empty()) {
-      stream_->reset_on_close(true);  // Or the kernel would go on sending what is kept for the next start.
+      stream_->reset_on_close(true);  // Or the kernel would go on sending what is taken back.
       disconnect();
+      timer_.start(retry_delay_.next(), [this] { connect(); });
     }
     return outbox_.take_all();
   }

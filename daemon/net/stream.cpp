@@ -152,8 +152,8 @@ void Stream::refuse_input() {
   set_least_ttl(socket_.descriptor(), 255);
 }
 
-void Stream::reset_on_close(bool enabled) {
-  set_option(socket_.descriptor(), SOL_SOCKET, SO_LINGER, linger{enabled ? 1 : 0, 0});
+void reset_on_close(int socket, bool enabled) {
+  set_option(socket, SOL_SOCKET, SO_LINGER, linger{enabled ? 1 : 0, 0});
 }
 
 void Stream::end_output() {

@@ -9,6 +9,9 @@
 
 namespace dedupd::net {
 
+/// Makes a close, or the death of the process, a reset, so that a sender cannot take it for success.
+void reset_on_close(int socket, bool enabled);
+
 /// A connected TCP or Unix socket, perhaps under TLS. No call blocks.
 ///
 /// OpenSSL works on the socket itself, and not through Asio's stream, since delivery is measured in the
@@ -49,8 +52,7 @@ class Stream {
 
   /// Makes the kernel take no further bytes from the peer, so that all it has acknowledged can still be read.
   void refuse_input();
-  /// Makes a close, or the death of the process, a reset, so that a sender cannot take it for success.
-  void reset_on_close(bool enabled);
+  void reset_on_close(bool enabled) { net::reset_on_close(socket_.descriptor(), enabled); }
   /// Tells the peer that nothing more will come.
   void end_output();
 

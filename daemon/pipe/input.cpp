@@ -73,9 +73,7 @@ void Input::open_next() {
   file_ = path == "-" ? Descriptor(::dup(STDIN_FILENO)) : Descriptor::open(path, O_RDONLY);
   ::fcntl(file_.get(), F_SETPIPE_SZ, 1U << 20U);  // For a pipe: fewer and larger batches.
   inflater_.reset();
-  if (!is_packed(path)) return;
-  inflater_.emplace();
-  block_.resize(read_bytes / 4);
+  if (is_packed(path)) inflater_.emplace();
 }
 
 std::size_t Input::read_raw(std::span<char> into) {
@@ -94,12 +92,9 @@ std::size_t Input::read_raw(std::span<char> into) {
 
 std::size_t Input::read(std::span<char> into) {
   if (!inflater_) return read_raw(into);
-  do {
-    if (const std::size_t count = inflater_->inflate(packed_, into); count > 0) return count;
-    packed_ = {block_.data(), read_raw(block_)};
-  } while (!packed_.empty());
-  inflater_->check_complete();
-  return 0;
+  const std::size_t count = inflater_->read(into, [this](std::span<char> block) { return read_raw(block); });
+  if (count == 0) inflater_->check_complete();
+  return count;
 }
 
 bool Input::next(protocol::Chunk& chunk, Place& place) {

@@ -53,8 +53,6 @@ class Input {
   std::size_t opened_ = 0;
   std::uint64_t bytes_read_ = 0;
   std::optional<protocol::Inflater> inflater_;
-  std::vector<char> block_;
-  std::string_view packed_;
   std::exception_ptr failure_;
 };
 

@@ -16,15 +16,17 @@ bool BrowserGuard::sees_http(std::string_view bytes) {
         if (is_letter(c) && method_.size() < 8) {
           method_ += c;
         } else {
-          stage_ = c == ' ' && std::ranges::count(methods, method_) > 0 ? Stage::target : Stage::harmless;
+          stage_ =
+              c == ' ' && std::ranges::count(methods, method_) > 0 ? Stage::request_line : Stage::harmless;
         }
         break;
-      case Stage::target:
-        if (c == '/' && !is_text_) return true;
-        stage_ = c == '/' ? Stage::request_line : Stage::harmless;
-        break;
       case Stage::request_line:
-        if (c == '\n') stage_ = Stage::header_name;
+        tail_ += c;
+        if (tail_.size() > 16) tail_.erase(0, 1);
+        if (c != '\n') break;
+        stage_ = trim(tail_).ends_with(" HTTP/1.1") || trim(tail_).ends_with(" HTTP/1.0") ? Stage::header_name
+                                                                                          : Stage::harmless;
+        if (stage_ == Stage::header_name && !is_text_) return true;
         break;
       case Stage::header_name:
         if (c == ':') return true;

@@ -16,11 +16,12 @@ class BrowserGuard {
   bool sees_http(std::string_view bytes);
 
  private:
-  enum class Stage : std::uint8_t { method, target, request_line, header_name, harmless };
+  enum class Stage : std::uint8_t { method, request_line, header_name, harmless };
 
   bool is_text_;
   Stage stage_ = Stage::method;
   std::string method_;
+  std::string tail_;  ///< Of the first line.
 };
 
 }  // namespace dedupd::protocol

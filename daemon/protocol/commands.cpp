@@ -174,7 +174,7 @@ std::optional<Reply> Commands::administer(const std::string& word, std::string_v
   if (word == "reload") {
     errand = errand_for(host_.reload);
   } else if (word == "save") {
-    errand = errand_for([filters = host_.filters.all()] { engine::for_all(filters, &engine::Filter::save); });
+    errand = errand_for([filters = host_.filters.all()] { try_each(filters, &engine::Filter::save); });
   } else {
     const std::shared_ptr<engine::Filter> filter = host_.filters.find(lower_case(argument));
     if (!filter) return no_such_filter(argument);

@@ -13,9 +13,7 @@ constexpr std::size_t unbudgeted_bytes = 16U << 10U;
 }  // namespace
 
 void Framer::end(bool clean) {
-  if (!in_pieces_ && buffer_.size() == 0) return;
-  broken_off_ = !clean;
-  buffer_.append("\n");
+  ending_ = clean ? Fault::none : Fault::unfinished;
 }
 
 Fault Framer::fault_of_partial_line() {
@@ -25,14 +23,20 @@ Fault Framer::fault_of_partial_line() {
 }
 
 bool Framer::take(Chunk& chunk) {
+  // Whole lines go first, so that only the last line bears the ending.
+  Fault fault = Fault::none;
+  if (ending_ && buffer_.size() == searched_) {
+    fault = *std::exchange(ending_, std::nullopt);
+    if (in_pieces_ || searched_ > 0) buffer_.append("\n");
+  }
   const std::string_view bytes = buffer_.view();
   if (bytes.size() == searched_) return false;
   const void* last = ::memrchr(&bytes[searched_], '\n', bytes.size() - searched_);
   searched_ = bytes.size();
-  Fault fault = broken_off_ ? Fault::unfinished : Fault::none;
+
   if (last == nullptr && !in_pieces_) {
     fault = fault_of_partial_line();
-    if (fault == Fault::none) return false;
+    if (fault == Fault::none) return ending_ && take(chunk);
   }
   const std::size_t taken =
       last == nullptr ? bytes.size() : static_cast<const char*>(last) - bytes.data() + 1;

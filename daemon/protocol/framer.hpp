@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -43,7 +44,7 @@ class Framer {
   Buffer buffer_;
   std::size_t searched_ = 0;  ///< This much of the buffer has no LF.
   bool in_pieces_ = false;
-  bool broken_off_ = false;
+  std::optional<Fault> ending_;  ///< Set from `end` until the last line is taken.
 };
 
 }  // namespace dedupd::protocol

@@ -18,7 +18,6 @@ namespace {
 namespace http = boost::beast::http;
 
 constexpr std::uint32_t longest_head = 16U << 10U;
-constexpr std::size_t packed_block = 64U << 10U;
 
 template <class Text>
 std::string_view view_of(const Text& text) {
@@ -30,8 +29,6 @@ std::string_view view_of(const Text& text) {
 struct HttpReader::State {
   http::request_parser<http::buffer_body> parser;
   std::optional<Inflater> inflater;
-  std::vector<char> block;
-  std::string_view packed;
   bool is_unpacked = false;
 
   /// False if it got nowhere.
@@ -83,20 +80,15 @@ bool HttpReader::read_head(std::string_view& bytes, HttpHead& head) {
           .keep_alive = parser.keep_alive() && request.version() >= 11,
           .is_chunked = parser.chunked(),
           .understands_chunks = request.version() >= 11};
-  if (head.is_gzip()) {
-    state_->inflater.emplace();
-    state_->block.resize(packed_block);
-  }
+  if (head.is_gzip()) state_->inflater.emplace();
   return true;
 }
 
 std::size_t HttpReader::read_body(std::string_view& bytes, std::span<char> into) {
   State& state = *state_;
   if (!state.inflater) return state.read_raw_body(bytes, into);
-  do {
-    if (const std::size_t count = state.inflater->inflate(state.packed, into); count > 0) return count;
-    state.packed = {state.block.data(), state.read_raw_body(bytes, state.block)};
-  } while (!state.packed.empty());
+  const auto read_packed = [&](std::span<char> block) { return state.read_raw_body(bytes, block); };
+  if (const std::size_t count = state.inflater->read(into, read_packed); count > 0) return count;
   if (state.parser.is_done()) {
     state.inflater->check_complete();
     state.is_unpacked = true;

@@ -10,7 +10,7 @@
 
 namespace dedupd::protocol {
 
-Inflater::Inflater() : stream_(std::make_unique<z_stream>()) {
+Inflater::Inflater() : stream_(std::make_unique<z_stream>()), block_(64U << 10U) {
   constexpr int gzip_only = 16;
   if (inflateInit2(stream_.get(), MAX_WBITS + gzip_only) != Z_OK) throw std::bad_alloc();
 }
@@ -19,9 +19,16 @@ Inflater::~Inflater() {
   inflateEnd(stream_.get());
 }
 
-std::size_t Inflater::inflate(std::string_view& packed, std::span<char> into) {
-  stream_->next_in = reinterpret_cast<const Bytef*>(packed.data());
-  stream_->avail_in = static_cast<uInt>(packed.size());
+std::size_t Inflater::read(std::span<char> into, const Source& source) {
+  do {
+    if (const std::size_t count = inflate(into); count > 0) return count;
+    stream_->next_in = reinterpret_cast<const Bytef*>(block_.data());
+    stream_->avail_in = static_cast<uInt>(source(block_));
+  } while (stream_->avail_in > 0);
+  return 0;
+}
+
+std::size_t Inflater::inflate(std::span<char> into) {
   stream_->next_out = reinterpret_cast<Bytef*>(into.data());
   stream_->avail_out = static_cast<uInt>(into.size());
   while (stream_->avail_out > 0 && (stream_->avail_in > 0 || inside_member_)) {
@@ -34,7 +41,7 @@ std::size_t Inflater::inflate(std::string_view& packed, std::span<char> into) {
     inside_member_ = result == Z_OK;
     if (!inside_member_) inflateReset(stream_.get());
   }
-  packed.remove_prefix(packed.size() - stream_->avail_in);
+
   return into.size() - stream_->avail_out;
 }
 

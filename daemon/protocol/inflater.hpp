@@ -1,8 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
-#include <string_view>
+#include <vector>
 
 struct z_stream_s;
 
@@ -14,15 +15,20 @@ class Inflater {
   Inflater();
   ~Inflater();
 
-  /// Takes from the front of `packed`, and returns the number of bytes put in `into`. Zero means that all
-  /// of `packed` is used. Throws DataError.
-  std::size_t inflate(std::string_view& packed, std::span<char> into);
+  /// Fills a block with packed bytes, and returns how many.
+  using Source = std::function<std::size_t(std::span<char> block)>;
+
+  /// Returns the number of bytes put in `into`; zero once `source` has had none. Throws DataError.
+  std::size_t read(std::span<char> into, const Source& source);
 
   /// Throws DataError if the stream has stopped inside a member.
   void check_complete() const;
 
  private:
+  std::size_t inflate(std::span<char> into);
+
   std::unique_ptr<z_stream_s> stream_;
+  std::vector<char> block_;
   bool inside_member_ = false;
 };
 

@@ -7,7 +7,9 @@ def test_the_exchanges_on_the_protocol_page_are_what_the_daemon_says(serve):
     blocks = re.findall(r"```exchange\n(.*?)```", (ROOT / "docs" / "protocol.md").read_text(), re.DOTALL)
     rows = [re.split(r" {2,}", row) for row in "".join(blocks).splitlines()]
     assert len(rows) > 10
-    assert serve("--key", "id").ask("\n".join(sent for sent, _ in rows)).splitlines() == [reply for _, reply in rows]
+    assert serve("--key", "id").ask("\n".join(sent for sent, _ in rows)).splitlines() == [
+        reply for _, reply in rows
+    ]
 
 
 def test_links_between_pages_lead_somewhere():
@@ -17,4 +19,6 @@ def test_links_between_pages_lead_somewhere():
             assert target.exists(), f"{page.name} links to {path}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-                assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+                ]

@@ -220,3 +220,46 @@ def test_no_event_is_lost_when_daemon_consumer_and_link_fail_at_random(serve, re
     ids = ids_in(receiver.data())
     assert set(ids) == set(range(batches * batch))
     assert len(ids) - batches * batch <= faults * batch
+
+
+def test_a_reload_takes_undelivered_events_and_open_connections_to_the_new_target(serve, receive, folder):
+    receiver = receive().start()
+    receiver.reading.clear()
+    daemon = forwarder(serve, receiver.address)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(exchange, daemon.inlet, events(range(100_000), 400))
+        wait_for(lambda: daemon.stats()["claims"] > 15_000, "backpressure")
+        settings = (daemon.folder / "dedupd.conf").read_text()
+        daemon.configure(settings.replace(receiver.address, f"file:{folder}/out"))
+        daemon.reload()
+    assert (daemon.stats()["keys"], daemon.stats()["claims"]) == (100_000, 0)
+    moved = ids_in((folder / "out").read_bytes())
+    assert moved == list(range(moved[0], 100_000))
+
+
+def test_a_refused_sender_gets_no_orderly_close(serve, folder):
+    daemon = forwarder(serve, f"file:{folder}/out", "allow = 127.0.0.2")
+    with pytest.raises(ConnectionResetError), connect(daemon.inlet) as client:
+        client.recv(1)
+
+
+def test_a_client_of_a_socket_from_systemd_may_connect_during_a_stop(serve, receive):
+    receiver = receive()
+    daemon = forwarder(serve, receiver.address)
+    daemon.stop()
+    with socket.create_server(("127.0.0.1", int(daemon.inlet.split(":")[1]))) as passed:
+        activate = 'exec 3<&0 </dev/null; LISTEN_PID=$$ LISTEN_FDS=1 exec "$@"'
+        command = ["sh", "-c", activate, "sh", *daemon.command()]
+        daemon.command = lambda: command
+        daemon.start(stdin=passed)
+        with connect(daemon.inlet) as early:
+            early.sendall(events([1]))
+            wait_for(lambda: daemon.ask("ping") and "is away" in daemon.log())
+            daemon.process.terminate()
+            wait_for(lambda: "stopping" in daemon.log())
+            with connect(daemon.inlet) as late:
+                late.sendall(events([2]))
+                receiver.start()
+                assert daemon.process.wait(60) == 0
+                daemon.start(stdin=passed)
+    assert ids_in(receiver.wait_for_lines(2)) == [1, 2]

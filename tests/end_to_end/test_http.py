@@ -126,3 +126,30 @@ def test_metrics_count_and_health_fails_while_a_filter_is_full(serve):
     assert get("/")[0] == 404
     daemon.ask("clear default")
     assert get("/healthz")[0] == 200
+
+
+@pytest.mark.parametrize("count", [2, 30_000])
+@pytest.mark.parametrize("stalls", [False, True])
+def test_an_upload_that_breaks_or_stalls_leaves_all_its_events_to_the_retry(serve, count, stalls):
+    daemon = poster(serve, "emit = new", ("--transaction-timeout", "1s"))
+    half = events(range(count), 100)
+    with connect(daemon.url) as client:
+        client.sendall(b"POST / HTTP/1.1\r\nContent-Length: %d\r\n\r\n" % (2 * len(half)) + half)
+        wait_for(lambda: daemon.stats()["new"] == count)
+        if not stalls:
+            client.close()
+        assert post(daemon.url, half + half) == (200, half)
+    wait_for(lambda: daemon.stats()["keys"] == count)
+
+
+def test_a_stop_lets_a_request_for_verdicts_finish(serve):
+    daemon = poster(serve)
+    with connect(daemon.url) as client:
+        client.sendall(b"POST / HTTP/1.1\r\nContent-Length: %d\r\n\r\n" % len(events([1, 2])) + events([1]))
+        wait_for(lambda: daemon.stats()["new"] == 1)
+        daemon.process.terminate()
+        wait_for(lambda: "stopping" in daemon.log())
+        client.sendall(events([2]))
+        reply = read_all(client)
+    assert reply.startswith(b"HTTP/1.1 200") and reply.endswith(b"new\nnew\n")
+    assert daemon.process.wait(60) == 0

@@ -206,3 +206,11 @@ def test_a_lost_connection_or_a_time_out_releases_claims(serve):
         wait_for(lambda: daemon.verdicts(b"begin\nadd a") == ["ok", "new"], "the claim to expire")
         assert idle.ask("commit").startswith("error expired")
     assert daemon.verdicts(b"begin\nadd a\ncommit\ncheck a") == ["ok", "new", "ok", "seen"]
+
+
+def test_a_client_that_half_closes_and_never_reads_holds_no_claims(serve):
+    daemon = serve("--key", "id")
+    with connect(daemon.address) as deaf:
+        deaf.sendall(b"begin\n" + events(range(200_000)))
+        deaf.shutdown(socket.SHUT_WR)
+        wait_for(lambda: (daemon.stats()["new"], daemon.stats()["claims"]) == (200_000, 0))

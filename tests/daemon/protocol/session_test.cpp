@@ -227,6 +227,12 @@ TEST_CASE("A text line that broke off is not recorded", "[protocol]") {
   CHECK(broken.send("quit\n{\"broken\nquit\r\napp") == "new\nnew\nseen\n");
   CHECK(has(broken.end(false), "error length"));
   CHECK(Peer(daemon, text).ask("app") == "new");
+
+  Peer at_once(daemon, text);  // TLS can give the last bytes and the break together.
+  at_once.session.framer().filled(
+      std::string_view("one\ntw").copy(at_once.session.framer().space(6).data(), 6));
+  CHECK(at_once.end(false).starts_with("new\nerror length"));
+  CHECK(Peer(daemon, text).ask("one\ntw") == "seen new");
 }
 
 TEST_CASE("Any text line can be sent to a JSON listener as the same key", "[protocol]") {
@@ -268,7 +274,8 @@ TEST_CASE("A client reads each error back as its fault", "[protocol]") {
 }
 
 TEST_CASE("A browser's request is recognised, and a log of requests is not", "[protocol]") {
-  CHECK(BrowserGuard(false).sees_http("POST /"));
+  CHECK(BrowserGuard(false).sees_http("POST / HTTP/1.1\r\n"));
+  CHECK_FALSE(BrowserGuard(false).sees_http("GET /health 200\nERROR: disk full\n"));
   CHECK_FALSE(BrowserGuard(false).sees_http("{}\nPOST / HTTP/1.1\r\nHost: a\r\n"));
   BrowserGuard text(true);
   CHECK_FALSE(text.sees_http("POST / HTTP/1.1\r\nHo"));
