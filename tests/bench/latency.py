@@ -67,8 +67,13 @@ def latency(rig):
     ]:
         runs[f"{name}: {rig.peer_name}"] = run(peer, *placing)
         runs[f"{name}: dedupd"] = run(ours, *placing)
-    runs["One at a time"] = run(ours, 1)
-    runs["One at a time, during saves"] = run(ours, 1, beside=lambda server: server.ask("save"))
+
+    def saving(server):
+        # Waking another core costs more than a request, so the loop stays on the client's core.
+        assert server.ask("save") == "ok"
+        os.sched_setaffinity(server.process.pid, cpus[:1])
+
+    runs["One at a time, one core, with saves running"] = run(ours, 1, cpus, cpus[:1], beside=saving)
     runs["A quiet client beside a flood"] = run(
         ours, 1, beside=lambda server: load("stream", server.inlet, flood), pause_us=1000
     )
