@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(dedupd VERSION 0.1.0 DESCRIPTION "Removes repeats from log and event pipelines" LANGUAGES CXX)
 
 option(DEDUPD_WERROR "Treat warnings as errors" OFF)
+option(DEDUPD_KAFKA "Build dedupd kafka, if librdkafka is found" ON)
 set(DEDUPD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -31,6 +32,12 @@ add_layer(daemon/net PUBLIC protocol PRIVATE Boost::headers OpenSSL::SSL PkgConf
 add_layer(daemon/pipe PUBLIC net PRIVATE nlohmann_json::nlohmann_json spdlog::spdlog)
 add_layer(daemon/cli PUBLIC pipe PRIVATE Boost::program_options nlohmann_json::nlohmann_json spdlog::spdlog)
 target_compile_definitions(cli PRIVATE DEDUPD_VERSION="${PROJECT_VERSION}")
+
+if(DEDUPD_KAFKA AND rdkafka_FOUND)
+  add_layer(daemon/kafka PUBLIC net PkgConfig::rdkafka PRIVATE nlohmann_json::nlohmann_json spdlog::spdlog)
+  target_link_libraries(cli PRIVATE kafka)
+  target_compile_definitions(cli PRIVATE DEDUPD_WITH_KAFKA)
+endif()
 
 add_executable(dedupd daemon/main.cpp)
 target_link_libraries(dedupd PRIVATE cli warnings)

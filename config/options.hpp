@@ -66,6 +66,28 @@ struct DaemonOptions {
   friend bool operator==(const DaemonOptions&, const DaemonOptions&) = default;
 };
 
+using Properties = std::vector<std::pair<std::string, std::string>>;
+
+/// The largest Kafka record that passes.
+inline constexpr std::size_t largest_record = 64U << 20U;
+
+struct KafkaOptions {
+  std::string brokers;
+  std::string group;
+  std::string from;
+  std::string to;
+  bool partitioned_by_key = false;
+  Properties properties;  ///< For librdkafka. Values may be secrets.
+};
+
+/// Of `dedupd kafka`.
+struct MemberOptions {
+  DaemonOptions daemon;
+  engine::FilterOptions filter;  ///< For the whole topic.
+  engine::Input input = engine::Input::json;
+  KafkaOptions kafka;
+};
+
 struct Options {
   DaemonOptions daemon;
   std::vector<engine::FilterOptions> filters;  ///< `default` is first.

@@ -53,6 +53,19 @@ std::vector<Assignment> in_effect(const Section& section) {
   return all;
 }
 
+std::string shown_value(const Assignment& given) {
+  const std::size_t equals = given.value.find('=');
+  if (!given.setting->is_secret()) return given.value;
+  return equals == std::string::npos ? "..." : given.value.substr(0, equals) + "=...";
+}
+
+void check_daemon(const DaemonOptions& daemon, bool needs_state_dir) {
+  require(!daemon.state_dir.empty() || !needs_state_dir,
+          "state_dir must be set, since the environment has no HOME");
+  require(!daemon.http || daemon.http->is_local() || !daemon.http_allow.empty(),
+          "http is beyond loopback, so it needs http_allow");
+}
+
 void check_filter(const Section& section, const engine::FilterOptions& filter) {
   require(section.has("m") == section.has("k"),
           "m and k go together; set both, or use capacity and error_rate");
@@ -149,7 +162,7 @@ Target resolve_section(const Section& section) {
       given.setting->apply(target, given.value);
     } catch (const ConfigError& error) {
       throw ConfigError(fmt::format("{}: {} = {}: {}", given.origin, given.setting->name,
-                                    in_quotes(given.value), error.what()));
+                                    in_quotes(shown_value(given)), error.what()));
     }
   }
   target.filter.name = section.name;
@@ -204,18 +217,45 @@ Options resolve(const Sections& sections) {
     const auto forwards = [](const ListenerOptions& listener) {
       return listener.forward || listener.seen_to;
     };
-    require(!daemon.state_dir.empty() || (std::ranges::none_of(options.filters, keeps_state) &&
-                                          std::ranges::none_of(options.listeners, forwards)),
-            "state_dir must be set, since the environment has no HOME");
-    require(!daemon.http || daemon.http->is_local() || !daemon.http_allow.empty(),
-            "http is beyond loopback, so it needs http_allow");
+    require(!describes_member(sections), "brokers, group, from, to and the like are for: dedupd kafka");
+    check_daemon(daemon, std::ranges::any_of(options.filters, keeps_state) ||
+                             std::ranges::any_of(options.listeners, forwards));
     check_addresses(options);
     check_memory(options.filters, daemon.max_memory);
   });
   return options;
 }
 
+bool describes_member(const Sections& sections) {
+  return std::ranges::any_of(sections.front().assignments,
+                             [](const Assignment& given) { return given.setting->scope == Scope::kafka; });
+}
+
+MemberOptions resolve_member(const Sections& sections) {
+  const Section& top = sections.front();
+  const Target target = resolve_section(top);
+  check_in(sections.back(), [&] {
+    require(sections.size() == 1, "dedupd kafka has one filter and no listener, so it takes no section");
+  });
+  for (const Assignment& given : top.assignments) {
+    require(is_for_member(*given.setting),
+            fmt::format("{}: dedupd kafka has no use for {}", given.origin, given.setting->name));
+  }
+  check_in(top, [&] {
+    for (const char* name : {"brokers", "group", "from", "to"})
+      require(top.has(name), fmt::format("dedupd kafka needs {}", name));
+    require(target.kafka.from != target.kafka.to, "from and to must be different topics");
+    require(top.has("key") || top.has("ignore") || target.listener.input == engine::Input::text,
+            "dedupd kafka needs key or ignore spelled out, since identical events are not always repeats; "
+            "key = * means the whole event");
+    check_emit(target.listener, target.filter);
+    check_daemon(target.daemon, target.filter.persistence != store::Persistence::none);
+  });
+  return {target.daemon, target.filter, target.listener.input, target.kafka};
+}
+
 std::string show_settings(const Sections& sections) {
+  const bool is_member = describes_member(sections);
   std::string text;
   for (const Section& section : sections) {
     if (section.scope)
@@ -224,10 +264,11 @@ std::string show_settings(const Sections& sections) {
     for (const Assignment& given : in_effect(section)) {
       const Setting& setting = *given.setting;
       if (!section.scope && setting.scope == Scope::listener && !top_listens(sections)) continue;
+      if (is_member ? !is_for_member(setting) : setting.scope == Scope::kafka) continue;
       const bool needs_quotes = given.value.find_first_of("#;") != std::string::npos;
       text += fmt::format("{0} = {2}{1}{2}\n",
                           section.scope && setting.name == "listen" ? "address" : setting.name,
-                          printable(given.value), needs_quotes ? "'" : "");
+                          printable(shown_value(given)), needs_quotes ? "'" : "");
     }
   }
   return text;

@@ -20,7 +20,13 @@ void check_memory(const std::vector<engine::FilterOptions>& filters, std::uint64
 /// Everything that the daemon runs on, checked as a whole. Throws ConfigError.
 Options resolve(const Sections& sections);
 
-/// The settings in effect, as a config file.
+/// The same for `dedupd kafka`.
+MemberOptions resolve_member(const Sections& sections);
+
+/// Whether these are the settings of `dedupd kafka`.
+bool describes_member(const Sections& sections);
+
+/// The settings in effect, as a config file, but for secrets.
 std::string show_settings(const Sections& sections);
 
 }  // namespace dedupd::config

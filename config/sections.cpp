@@ -84,8 +84,8 @@ const Setting& setting_for(std::string name, const Section& section) {
                       in_quotes(nearest(name, names)) + "?");
   }
   if (!section.covers(setting->scope)) {
-    constexpr std::array<const char*, 3> homes{" or in a [filter.NAME] section",
-                                               " or in a [listener.NAME] section", ""};
+    constexpr std::array<const char*, 4> homes{" or in a [filter.NAME] section",
+                                               " or in a [listener.NAME] section", "", ""};
     throw ConfigError(name + " belongs above the first section" +
                       homes.at(static_cast<std::size_t>(setting->scope)));
   }
@@ -101,7 +101,12 @@ Assignment parse_assignment(std::string line, const Section& section) {
     po::option option = po::parse_config_file(stream, any, true).options.at(0);
     std::string& value = option.value.at(0);
     std::ranges::replace(value, hidden_hash, '#');
-    const Setting& setting = setting_for(lower_case(option.string_key), section);
+    const std::string name = lower_case(option.string_key);
+    if (constexpr std::string_view prefix = "rdkafka."; name.starts_with(prefix)) {
+      const Setting& property = setting_for("rdkafka", section);
+      return {&property, name.substr(prefix.size()) + "=" + clean_value(property, value), {}};
+    }
+    const Setting& setting = setting_for(name, section);
     return {&setting, clean_value(setting, value), {}};
   } catch (const std::logic_error&) {
     throw ConfigError("expected NAME = VALUE");
@@ -135,7 +140,7 @@ bool are_rivals(std::string_view a, std::string_view b) {
   const auto is_classic = [](std::string_view name) { return name == "m" || name == "k"; };
   const auto is_blocked = [](std::string_view name) { return name == "capacity" || name == "error_rate"; };
   const auto is_key = [](std::string_view name) { return name == "key" || name == "ignore"; };
-  return a == b || (is_classic(a) && is_blocked(b)) || (is_blocked(a) && is_classic(b)) ||
+  return (a == b && a != "rdkafka") || (is_classic(a) && is_blocked(b)) || (is_blocked(a) && is_classic(b)) ||
          (is_key(a) && is_key(b));
 }
 

@@ -50,6 +50,21 @@ void add_networks(std::vector<Network>& networks, Text value) {
   for (const Text part : split(value, ", \t")) networks.push_back(parse_network(part));
 }
 
+std::string kafka_name(Text value) {
+  const auto is_allowed = [](char c) {
+    return is_letter(c) || is_digit(c) || c == '.' || c == '_' || c == '-';
+  };
+  if (value.size() > 200 || !std::ranges::all_of(value, is_allowed))
+    throw ConfigError("expected up to 200 letters, digits, dots, _ and -");
+  return std::string(value);
+}
+
+void add_property(Properties& properties, Text text) {
+  const std::size_t equals = text.find('=');
+  if (equals == Text::npos) throw ConfigError("expected NAME=VALUE");
+  properties.emplace_back(trim(text.substr(0, equals)), trim(text.substr(equals + 1)));
+}
+
 // clang-format off
 const std::vector<Setting> table{
   {"key", Scope::filter, "PATHS", "*",
@@ -156,6 +171,25 @@ const std::vector<Setting> table{
   {"http_allow", Scope::daemon, "CIDRS", "",
    "The networks that may read those. Needed if http is beyond loopback.",
    [](Target& t, Text v) { add_networks(t.daemon.http_allow, v); }, true},
+
+  {"brokers", Scope::kafka, "HOSTS", "",
+   "Kafka's brokers, as HOST:PORT with commas between.",
+   [](Target& t, Text v) { t.kafka.brokers = v; }},
+  {"group", Scope::kafka, "GROUP", "",
+   "The consumer group, after which the internal topics are named.",
+   [](Target& t, Text v) { t.kafka.group = kafka_name(v); }},
+  {"from", Scope::kafka, "TOPIC", "",
+   "The topic to read. A new group starts at its beginning.",
+   [](Target& t, Text v) { t.kafka.from = kafka_name(v); }},
+  {"to", Scope::kafka, "TOPIC", "",
+   "The topic to write. It must exist.",
+   [](Target& t, Text v) { t.kafka.to = kafka_name(v); }},
+  {"partitioned_by_key", Scope::kafka, "BOOL", "false",
+   "The producers send all repeats of an event to one partition, so events need no routing.",
+   [](Target& t, Text v) { t.kafka.partitioned_by_key = parse_switch(v); }},
+  {"rdkafka", Scope::kafka, "NAME=VALUE", "",
+   "A property of librdkafka, as for TLS or SASL. May be repeated, and flags add to the file's. In a file, write rdkafka.NAME = VALUE.",
+   [](Target& t, Text v) { add_property(t.kafka.properties, v); }, true},
 };
 // clang-format on
 
@@ -169,6 +203,10 @@ std::string Setting::flag() const {
 
 std::span<const Setting> all_settings() {
   return table;
+}
+
+bool is_for_member(const Setting& setting) {
+  return setting.scope != Scope::listener || setting.name == "input";
 }
 
 const Setting* find_setting(std::string_view name) {

@@ -18,6 +18,7 @@ std::string filled(std::string text) {
       {"@FILTER_SETTINGS@\n", roff_settings(config::Scope::filter)},
       {"@LISTENER_SETTINGS@\n", roff_settings(config::Scope::listener)},
       {"@DAEMON_SETTINGS@\n", roff_settings(config::Scope::daemon)},
+      {"@KAFKA_SETTINGS@\n", roff_settings(config::Scope::kafka)},
       {"@BASH_CASES@\n", bash_cases()},
       {"@ZSH_CASES@\n", zsh_cases()}};
   for (const auto& [name, part] : parts) {

@@ -26,7 +26,7 @@ std::string table(std::string_view title, config::Scope scope) {
 std::string markdown_tables() {
   return table("Filter settings", config::Scope::filter) +
          table("Listener settings", config::Scope::listener) +
-         table("Daemon settings", config::Scope::daemon);
+         table("Daemon settings", config::Scope::daemon) + table("Kafka settings", config::Scope::kafka);
 }
 
 }  // namespace dedupd::manual

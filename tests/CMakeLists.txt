@@ -21,3 +21,7 @@ endforeach()
 
 add_executable(dedupd-load bench/load.cpp bench/workloads.cpp)
 target_link_libraries(dedupd-load PRIVATE net warnings)
+if(TARGET kafka)
+  add_executable(dedupd-kafka-copy bench/kafka_copy.cpp)
+  target_link_libraries(dedupd-kafka-copy PRIVATE kafka warnings)
+endif()

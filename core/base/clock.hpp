@@ -18,6 +18,10 @@ class Clock {
 
 const Clock& system_clock();
 
+inline std::int64_t in_milliseconds(Duration duration) {
+  return std::chrono::duration_cast<std::chrono::milliseconds>(duration).count();
+}
+
 inline double in_seconds(Duration duration) {
   return std::chrono::duration<double>(duration).count();
 }

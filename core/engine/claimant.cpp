@@ -28,16 +28,8 @@ void Claimant::release(std::size_t count) {
 }
 
 Fault Claimant::commit(std::size_t count) {
-  Filter& filter = *filter_;
-  const std::scoped_lock lock(filter.state_.mutex);
-  const std::span<const Fingerprint> keys = oldest(count);
-  if (keys.empty()) return Fault::none;
-  const Duration now = filter.state_.timeline.now();
-  filter.state_.generations.age(now);
-  Fault fault = filter.refusal_;
-  // The room was reserved, but a window may have sealed that generation since.
-  if (fault == Fault::none && !filter.make_room(keys.size(), now)) fault = Fault::filter_full;
-  if (fault == Fault::none && !filter.record(keys, now)) fault = Fault::storage_failing;
+  const std::scoped_lock lock(filter_->state_.mutex);
+  const Fault fault = filter_->record_delivered(oldest(count));
   release(count);
   return fault;
 }

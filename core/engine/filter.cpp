@@ -14,10 +14,13 @@ namespace dedupd::engine {
 
 using namespace std::chrono_literals;
 
-Filter::Filter(FilterOptions options, Environment& environment)
+Filter::Filter(FilterOptions options, Environment& environment, std::shared_ptr<const Clock> own_clock)
     : options_(std::move(options)),
       environment_(environment),
-      state_{{}, {options_.shape, environment.array_memory}, filter::Timeline(environment.clock)},
+      own_clock_(std::move(own_clock)),
+      state_{{},
+             {options_.shape, environment.array_memory},
+             filter::Timeline(own_clock_ ? *own_clock_ : environment.clock)},
       shards_(environment.workers),
       claims_(environment.buffer_memory),
       tally_(options_.key.text()),
@@ -95,12 +98,27 @@ bool Filter::make_room(std::uint64_t keys, Duration now) {
 }
 
 bool Filter::record(std::span<const Fingerprint> keys, Duration now) {
-  const filter::Stamp stamp{now, environment_.clock.wall()};
+  const filter::Stamp stamp{now, state_.timeline.wall()};
   if (store_ && !store_->record(keys, stamp)) return false;
   filter::Generation& newest = *state_.generations.list().back();
   shards_.insert(newest.bloom, keys);
   newest.count_keys(keys.size(), stamp.age);
   return true;
+}
+
+Fault Filter::record_delivered(std::span<const Fingerprint> keys) {
+  if (keys.empty()) return Fault::none;
+  if (refusal_ != Fault::none) return refusal_;
+  const Duration now = state_.timeline.now();
+  state_.generations.age(now);
+  // A claim reserved its room, but a window may have sealed that generation since.
+  if (!make_room(keys.size(), now)) return Fault::filter_full;
+  return record(keys, now) ? Fault::none : Fault::storage_failing;
+}
+
+Fault Filter::replay(std::span<const Fingerprint> keys) {
+  const std::scoped_lock lock(state_.mutex);
+  return record_delivered(keys);
 }
 
 void Filter::count_refusal(Fault fault) {

@@ -40,7 +40,8 @@ class Filter {
  public:
   /// Loads the state. A damaged one leaves a filter that judges nothing. Throws ConfigError for a changed
   /// key, and IoError for a folder that cannot be locked.
-  Filter(FilterOptions options, Environment& environment);
+  /// Windows run on `own_clock`, if there is one.
+  Filter(FilterOptions options, Environment& environment, std::shared_ptr<const Clock> own_clock = nullptr);
   ~Filter();
 
   [[nodiscard]] const FilterOptions& options() const { return options_; }
@@ -51,6 +52,9 @@ class Filter {
   /// Gives each event its verdict or a fault. The requests share one journal write.
   void decide(std::span<Request* const> requests);
   void decide(Request& request);
+
+  /// Records keys whose events were delivered in another process.
+  Fault replay(std::span<const Fingerprint> keys);
 
   /// Counts a line that was refused before it reached the filter.
   void count_refusal(Fault fault);
@@ -79,8 +83,11 @@ class Filter {
   bool make_room(std::uint64_t keys, Duration now);
   bool record(std::span<const Fingerprint> keys, Duration now);
 
+  Fault record_delivered(std::span<const Fingerprint> keys);
+
   const FilterOptions options_;
   Environment& environment_;
+  std::shared_ptr<const Clock> own_clock_;
   store::LiveState state_;
   std::shared_ptr<store::Store> store_;
   std::optional<key::KeyScheme> scheme_;

@@ -24,7 +24,8 @@ class Timeline {
   }
 
   [[nodiscard]] Duration now() const { return clock_.steady() + offset_; }
-  [[nodiscard]] Stamp stamp() const { return {now(), clock_.wall()}; }
+  [[nodiscard]] Duration wall() const { return clock_.wall(); }
+  [[nodiscard]] Stamp stamp() const { return {now(), wall()}; }
 
  private:
   const Clock& clock_;

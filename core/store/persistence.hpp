@@ -5,7 +5,14 @@
 
 namespace dedupd::store {
 
-enum class Persistence : std::uint8_t { journal, sync, snapshot, none };
+enum class Persistence : std::uint8_t {
+  journal,
+  sync,
+  snapshot,
+  none,
+  cache,  ///< Snapshots of keys that are safe elsewhere, so a failed one stops nothing. No setting asks for
+          ///< it.
+};
 
 constexpr bool has_journal(Persistence persistence) {
   return persistence == Persistence::journal || persistence == Persistence::sync;

@@ -141,10 +141,10 @@ void Store::save() {
     last_save_ = state_.timeline.now();
     remove_leftovers();
     const std::scoped_lock lock(state_.mutex);
-    if (!has_journal(options_.persistence)) {
+    if (options_.persistence == Persistence::snapshot) {
       ++losses_;
       report(error.what());
-    } else if (failed_saves_ == 0) {
+    } else if (has_journal(options_.persistence) && failed_saves_ == 0) {
       spdlog::warn("{}; the journal is kept, and saving will be tried again", error.what());
     }
     ++failed_saves_;

@@ -7,10 +7,7 @@
 namespace dedupd::cli {
 namespace {
 
-int check_config(const Arguments& arguments) {
-  if (arguments.operands.front().empty()) throw UsageError("the name of the file is empty");
-  const config::Sections sections = config::gather_settings(arguments.operands.front(), arguments.settings);
-  const config::Options options = config::resolve(sections);
+void check_files(const config::Options& options) {
   for (const config::ListenerOptions& listener : options.listeners) {
     [[maybe_unused]] const net::Listener reads_its_files(listener);
   }
@@ -19,6 +16,16 @@ int check_config(const Arguments& arguments) {
     const std::optional<store::Manifest> manifest =
         store::read_manifest(store::posix_file_system(), filter.folder);
     if (manifest) store::check_same_key(*manifest, filter.key, filter.folder);
+  }
+}
+
+int check_config(const Arguments& arguments) {
+  if (arguments.operands.front().empty()) throw UsageError("the name of the file is empty");
+  const config::Sections sections = config::gather_settings(arguments.operands.front(), arguments.settings);
+  if (config::describes_member(sections)) {
+    config::resolve_member(sections);
+  } else {
+    check_files(config::resolve(sections));
   }
   print(config::show_settings(sections));
   return EX_OK;

@@ -48,7 +48,7 @@ int dispatch(const std::vector<std::string>& words) {
 }  // namespace
 
 std::vector<Command> all_commands() {
-  return {serve_command(), pipe_command(),         ask_command(),
+  return {serve_command(), pipe_command(),         kafka_command(), ask_command(),
           plan_command(),  check_config_command(), reset_command()};
 }
 
@@ -56,7 +56,9 @@ std::vector<const config::Setting*> settings_named(std::string_view names) {
   const std::vector<std::string_view> wanted = config::split(names, " ");
   std::vector<const config::Setting*> settings;
   for (const config::Setting& setting : config::all_settings()) {
-    if (names == "*" || std::ranges::count(wanted, setting.name) > 0) settings.push_back(&setting);
+    if ((names == "*" && setting.scope != config::Scope::kafka) ||
+        std::ranges::count(wanted, setting.name) > 0)
+      settings.push_back(&setting);
   }
   return settings;
 }

@@ -41,6 +41,7 @@ struct Command {
 
 Command serve_command();
 Command pipe_command();
+Command kafka_command();
 Command ask_command();
 Command plan_command();
 Command check_config_command();
@@ -48,7 +49,7 @@ Command reset_command();
 
 std::vector<Command> all_commands();
 
-/// The settings with these space-separated names, or all of them for "*".
+/// The settings with these space-separated names, or all of the daemon's for "*".
 std::vector<const config::Setting*> settings_named(std::string_view names);
 
 /// The whole program. Returns its exit code.

@@ -9,40 +9,7 @@ namespace {
 
 using engine::Stats;
 
-std::string label(std::string_view name, std::string_view value) {
-  std::string text = std::string(name) + "=\"";
-  for (const char c : value)
-    text += c == '\n' ? "\\n" : c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
-  return text + '"';
-}
-
-class Page {
- public:
-  void family(std::string_view name, std::string_view help, std::string_view type = "") {
-    name_ = fmt::format("dedupd_{}", name);
-    if (type.empty()) type = name.ends_with("_total") ? "counter" : "gauge";
-    text_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name_, help, type);
-  }
-
-  template <class Number>
-  void sample(const std::string& labels, Number value, std::string_view suffix = "") {
-    text_ += fmt::format("{}{}{} {}\n", name_, suffix, labels.empty() ? "" : "{" + labels + "}", +value);
-  }
-
-  template <class Number>
-  void single(std::string_view name, std::string_view help, Number value) {
-    family(name, help);
-    sample("", value);
-  }
-
-  std::string take() { return std::move(text_); }
-
- private:
-  std::string name_;
-  std::string text_;
-};
-
-void add_filters(Page& page, const std::vector<Stats>& all) {
+void add_filters(MetricsPage& page, const std::vector<Stats>& all) {
   page.family("verdicts_total", "Events judged, by verdict; checks are counted apart.");
   for (const Stats& stats : all) {
     const engine::Counts& counts = stats.counts;
@@ -84,7 +51,7 @@ void add_filters(Page& page, const std::vector<Stats>& all) {
        [](const Stats& s) { return in_seconds(s.storage.journal_lag); });
 }
 
-void add_destinations(Page& page, const Destinations& destinations) {
+void add_destinations(MetricsPage& page, const Destinations& destinations) {
   std::map<std::string, std::pair<std::size_t, bool>> by_name;  // Two may differ only in their certificates.
   for (const auto& destination : destinations.all()) {
     auto& [backlog, is_away] = by_name[label("destination", destination->name())];
@@ -97,7 +64,7 @@ void add_destinations(Page& page, const Destinations& destinations) {
   for (const auto& [name, state] : by_name) page.sample(name, !state.second);
 }
 
-void add_latency(Page& page, const LatencyHistogram& latency) {
+void add_latency(MetricsPage& page, const LatencyHistogram& latency) {
   page.family("batch_latency_seconds", "From reading a batch of lines to having their verdicts.",
               "histogram");
   std::uint64_t count = 0;
@@ -115,7 +82,7 @@ void add_latency(Page& page, const LatencyHistogram& latency) {
 std::string render_metrics(const Services& services) {
   std::vector<Stats> all;
   for (const auto& filter : services.host.filters.all()) all.push_back(filter->stats());
-  Page page;
+  MetricsPage page;
   add_filters(page, all);
   add_destinations(page, services.destinations);
   add_latency(page, services.latency);
@@ -125,6 +92,7 @@ std::string render_metrics(const Services& services) {
   page.single("max_connections", "The limit on open connections.", services.options.max_connections);
   page.single("refused_connections_total", "Clients turned away by a guard or a limit.",
               services.refused_connections);
+  if (services.add_metrics) services.add_metrics(page);
   return page.take();
 }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "net/metrics_page.hpp"
 #include "net/services.hpp"
 
 namespace dedupd::net {

@@ -1,5 +1,7 @@
 #include "net/ports.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 
 #include "base/errors.hpp"
@@ -85,6 +87,15 @@ class PortOpener {
 };
 
 }  // namespace
+
+void log_port(const Port& port) {
+  config::Address address = port.wanted;
+  address.port = port.socket->address().port;
+  const config::ListenerOptions& options = port.listener->options;
+  spdlog::info("listening on {} ({}{})", address.text(),
+               port.listener->serves_status ? "/metrics, /healthz" : "filter " + options.filter,
+               options.forward ? ", forwarding to " + options.forward->text() : "");
+}
 
 std::vector<Port> open_ports(Services& services, const config::Options& options,
                              const std::vector<Port>& current, const Sockets& inherited) {

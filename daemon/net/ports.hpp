@@ -14,4 +14,6 @@ using Sockets = std::vector<std::shared_ptr<ListeningSocket>>;
 std::vector<Port> open_ports(Services& services, const config::Options& options,
                              const std::vector<Port>& current, const Sockets& inherited);
 
+void log_port(const Port& port);
+
 }  // namespace dedupd::net

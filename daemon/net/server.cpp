@@ -29,15 +29,6 @@ std::string describe_status(const engine::FilterSet& filters) {
                      trouble);
 }
 
-void log_port(const Port& port) {
-  config::Address address = port.wanted;
-  address.port = port.socket->address().port;
-  const config::ListenerOptions& options = port.listener->options;
-  spdlog::info("listening on {} ({}{})", address.text(),
-               port.listener->serves_status ? "/metrics, /healthz" : "filter " + options.filter,
-               options.forward ? ", forwarding to " + options.forward->text() : "");
-}
-
 }  // namespace
 
 Server::Server(ReadOptions read_options, const Clock& clock)

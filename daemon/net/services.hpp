@@ -50,6 +50,7 @@ struct Services {
   Background errands;
   Destinations destinations;
   LatencyHistogram latency;
+  std::function<void(class MetricsPage&)> add_metrics;
   std::size_t connections = 0;
   std::uint64_t refused_connections = 0;
 };

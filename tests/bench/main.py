@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import files
+import kafka
 import latency
 import throughput
 from rig import Rig
@@ -20,6 +21,7 @@ SECTIONS = [
     throughput.real_logs,
     throughput.scraping,
     latency.loading,
+    kafka.kafka,
 ]
 
 

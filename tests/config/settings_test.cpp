@@ -123,6 +123,24 @@ TEST_CASE("A wrong setting is named, with its place and what is allowed", "[conf
   }
 }
 
+TEST_CASE("A Kafka member's settings are checked, and its properties are never shown", "[config]") {
+  const std::string base = "state_dir = /s\nbrokers = a:1\ngroup = g\nfrom = in\n";
+  const auto complaint = [&](const std::string& more) {
+    return failure_of([&] { resolve_member(parse_config(base + more, "f.conf")); });
+  };
+  const std::string text = base + "to = out\nkey = id\nrdkafka.sasl.password = \"s3#cret=\"\n";
+  CHECK(
+      (resolve_member(parse_config(text, "")).kafka.properties == Properties{{"sasl.password", "s3#cret="}}));
+  CHECK(has(shown(text), "sasl.password=..."));
+  CHECK_FALSE(has(shown(text), "cret"));
+  CHECK_FALSE(has(complaint("rdkafka = s3cret"), "s3cret"));
+  CHECK(has(complaint("key = id"), "needs to"));
+  CHECK(has(complaint("to = in\nkey = id"), "different topics"));
+  CHECK(has(complaint("to = out"), "key or ignore spelled out"));
+  CHECK(has(complaint("forward = unix:/a"), "f.conf:5: dedupd kafka has no use for forward"));
+  CHECK(has(failure_of([] { options_of("brokers = a:1"); }), "dedupd kafka"));
+}
+
 TEST_CASE("Numbers and times may be typed in the usual ways", "[config]") {
   for (const char* text : {"10M", "1e7", "10000000", "10_000_000", "10 m", "0.01G", "10MB"})
     CHECK(parse_amount(text, 1, UINT32_MAX) == 10'000'000);

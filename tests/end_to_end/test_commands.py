@@ -10,7 +10,7 @@ from harness import BINARY, run
 def test_help_lists_commands_and_their_flags():
     assert run("--version").stdout.startswith(b"dedupd 0.")
     assert run().returncode == 64
-    for command in ["serve", "pipe", "ask", "plan", "check-config", "reset"]:
+    for command in ["serve", "pipe", "kafka", "ask", "plan", "check-config", "reset"]:
         assert f"  {command} ".encode() in run("--help").stdout
         assert run(command, "--help").stdout.startswith(f"Usage: dedupd {command}".encode())
     assert b"--error-rate RATE" in run("serve", "--help").stdout

@@ -122,6 +122,17 @@ def test_the_units_verify_and_are_exposed_by_at_most_one_and_a_half(system):
     print(system.run("systemd-analyze security --threshold=15 dedupd.service").splitlines()[-1])
 
 
+def test_the_kafka_unit_runs_a_member_that_waits_for_its_broker(system):
+    unit = "dedupd-kafka@orders.service"
+    settings = r"brokers = 127.0.0.1:9\ngroup = g\nfrom = a\nto = b\nkey = id\n"
+    system.run(f"printf '{settings}' >/etc/dedupd/kafka-orders.conf")
+    assert system.run(f"systemd-analyze verify --man=no {unit} 2>&1") == ""
+    system.run(f"systemd-analyze security --threshold=15 {unit}; systemctl start {unit}")
+    system.run(f"timeout 60 sh -c 'until journalctl -u {unit} | grep -q \"cannot reach\"; do sleep 1; done'")
+    system.run(f"systemctl stop {unit}; rm /etc/dedupd/kafka-orders.conf")
+    assert system.run(f"systemctl show -P Result {unit}") == "success"
+
+
 def test_the_group_may_use_the_socket_but_not_administer(system):
     system.run("systemctl start dedupd; usermod -aG dedupd member")
     ask = "dedupd ask --connect unix:/run/dedupd/dedupd.sock"
