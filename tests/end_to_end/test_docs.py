@@ -1,4 +1,5 @@
 import re
+import subprocess
 
 from harness import ROOT
 
@@ -22,3 +23,11 @@ def test_links_between_pages_lead_somewhere():
                 assert anchor in [
                     re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
                 ]
+
+
+def test_the_readmes_netcat_exchange_is_what_the_daemon_says(serve):
+    command, output = re.search(
+        r"```console\n\$ (.*?)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL
+    ).groups()
+    port = serve("--listen", "127.0.0.1:0").addresses()[1].split(":")[1]
+    assert subprocess.getoutput(command.replace("7460", port)) == output.strip()
