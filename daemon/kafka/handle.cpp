@@ -13,7 +13,8 @@ namespace {
 
 void log_line(const rd_kafka_t* /*client*/, int level, const char* facility, const char* text) {
   // One set of properties serves consumers and producers, and each warns of those meant for the other.
-  if (std::string_view(facility) == "CONFWARN") return;
+  // And debug=conf lists values, not all of whose secrets librdkafka knows to hide.
+  if (std::string_view(facility).starts_with("CONF")) return;
   spdlog::log(level <= 4 ? spdlog::level::warn : spdlog::level::info, "kafka: {}", printable(text));
 }
 

@@ -32,7 +32,6 @@ class Member {
     spdlog::info("group {}: from {} to {}, by the key {}; {} partitions", options_.kafka.group,
                  options_.kafka.from, options_.kafka.to, options_.filter.key.text(), group_.partitions);
     keep_trying([&] { work(partitions, round); });
-    partitions.save_and_wait();
   }
 
  private:
@@ -49,7 +48,8 @@ class Member {
         progress_.is_working = false;
         ++progress_.setbacks;
         spdlog::warn("{}; trying again", setback.what());
-        std::this_thread::sleep_for(retry_delay_.next());
+        for (Duration left = retry_delay_.next(); left > 0s && !stop_.stop_requested(); left -= 100ms)
+          std::this_thread::sleep_for(100ms);
       }
     }
   }
@@ -128,7 +128,7 @@ class Member {
   };
   Admin admin_;
   Group group_;
-  net::Backoff retry_delay_{100ms, 3s};
+  net::Backoff retry_delay_{100ms, 30s};  ///< Each try is a rebalance for the whole group.
   std::map<int, std::int64_t> done_with_;
   Duration last_deletion_{};
 };

@@ -59,13 +59,14 @@ void Partition::replay(std::string_view value) {
     throw DataError("the changelog holds a record that dedupd did not write");
   std::vector<Fingerprint> keys(value.size() / sizeof(Fingerprint));  // Aligned, as the record need not be.
   std::memcpy(static_cast<void*>(keys.data()), value.data(), value.size());
-  filter_->replay(keys);
+  note(filter_->replay(keys));
 }
 
 void Partition::save() {
   // Read first, and written last: replaying some keys again does no harm, and skipping any would.
   const std::int64_t offset = next_offset;
-  if (offset == saved_offset_ || filter_->options().persistence == store::Persistence::none) return;
+  if (offset == saved_offset_ || !is_whole_ || filter_->options().persistence == store::Persistence::none)
+    return;
   try {
     filter_->save();
     store::replace_file(environment_.files, filter_->options().folder, offset_name, spell_offset(offset));

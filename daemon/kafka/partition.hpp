@@ -25,6 +25,11 @@ class Partition {
   /// Takes the value of a changelog record.
   void replay(std::string_view value);
 
+  /// Takes the outcome of recording keys that are in the changelog.
+  void note(Fault recording) { is_whole_ = is_whole_ && recording == Fault::none; }
+  /// False once it has had no room for some. It is then never cached, and has to be built again.
+  [[nodiscard]] bool is_whole() const { return is_whole_; }
+
   /// Where to read the changelog from. To be raised only after the keys before it are in the filter.
   std::atomic<std::int64_t> next_offset = 0;
 
@@ -44,6 +49,7 @@ class Partition {
   std::shared_ptr<LogClock> clock_ = std::make_shared<LogClock>();
   std::shared_ptr<engine::Filter> filter_;
   std::int64_t saved_offset_ = 0;
+  std::atomic<bool> is_whole_ = true;
 };
 
 }  // namespace dedupd::kafka

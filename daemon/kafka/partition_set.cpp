@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <filesystem>
+#include <fstream>
 #include <random>
 
 #include "base/text.hpp"
@@ -29,13 +30,26 @@ PartitionSet::PartitionSet(const config::MemberOptions& options, const Group& gr
   if (options.filter.persistence != store::Persistence::none) lock_folder();
   std::array<char, 256> host{};
   ::gethostname(host.data(), host.size() - 1);
-  const std::size_t place =
-      lock_ ? std::hash<std::string>()(std::filesystem::absolute(folder_)) : std::random_device()();
-  identity_ = fmt::format("dedupd.{}.{}.{:x}", options.kafka.group, host.data(), place);
+  identity_ = fmt::format("dedupd.{}.{}.{}", options.kafka.group, host.data(), stable_tag());
 }
 
 PartitionSet::~PartitionSet() {
   drop_all_but({});
+}
+
+/// Random, since members on cloned machines share their host name and paths.
+std::string PartitionSet::stable_tag() const {
+  std::uint64_t tag = 0;
+  if (!lock_ || !(std::ifstream(folder_ + "/member") >> tag)) {
+    std::random_device random;
+    tag = std::uniform_int_distribution<std::uint64_t>()(random);
+    try {
+      if (lock_) store::replace_file(environment_.files, folder_, "member", std::to_string(tag));
+    } catch (const IoError& error) {
+      spdlog::warn("{}", error.what());  // The next run is then a new member, which is only slower.
+    }
+  }
+  return fmt::format("{:x}", tag);
 }
 
 void PartitionSet::lock_folder() {
@@ -69,7 +83,8 @@ engine::FilterOptions PartitionSet::options_for(int number) const {
 void PartitionSet::drop_all_but(const std::set<int>& numbers) {
   if (saving_.valid()) saving_.get();
   std::erase_if(partitions_, [&](const auto& entry) {
-    if (numbers.contains(entry.first)) return false;
+    if (numbers.contains(entry.first) && entry.second->is_whole()) return false;
+    entry.second->save();
     filters_.remove(entry.second->filter()->options().name);
     return true;
   });
@@ -78,6 +93,7 @@ void PartitionSet::drop_all_but(const std::set<int>& numbers) {
 void PartitionSet::take_over(const std::set<int>& numbers, Admin& admin,
                              const std::function<void()>& check_stop) {
   drop_all_but(numbers);
+  last_takeover_ = now();
   std::map<int, Stretch> unread;
   std::int64_t total = 0;
   for (const int number : numbers) {
@@ -122,14 +138,20 @@ void PartitionSet::tend() {
       (saving_.valid() && saving_.wait_for(0s) != std::future_status::ready))
     return;
   last_save_ = now();
-  saving_ = std::async(std::launch::async, [this] {
-    for (const auto& [number, partition] : partitions_) partition->save();
-  });
+  saving_ = std::async(std::launch::async, [this] { save_all(); });
 }
 
-void PartitionSet::save_and_wait() {
-  if (saving_.valid()) saving_.get();
+void PartitionSet::save_all() {
+  // A partition often comes back soon, as in a rolling restart.
+  if (lock_ && (now() - last_takeover_) / 30 >= options_.filter.snapshot_interval) remove_unowned_caches();
   for (const auto& [number, partition] : partitions_) partition->save();
+}
+
+void PartitionSet::remove_unowned_caches() const {
+  for (int number = 0; number < group_.partitions; ++number) {
+    std::error_code ignored;
+    if (!partitions_.contains(number)) std::filesystem::remove_all(options_for(number).folder, ignored);
+  }
 }
 
 }  // namespace dedupd::kafka

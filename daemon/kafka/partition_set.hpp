@@ -19,6 +19,7 @@ class PartitionSet {
   /// Takes the first cache folder of the group that no other member on this machine has. Throws IoError.
   PartitionSet(const config::MemberOptions& options, const Group& group, engine::Environment& environment,
                engine::FilterSet& filters, Progress& progress);
+  /// Saves the caches.
   ~PartitionSet();
 
   /// The same for each run that uses the same folder, and otherwise different.
@@ -35,11 +36,13 @@ class PartitionSet {
 
   /// Moves windows on, and starts to save the caches when that is due. Only once it has taken over.
   void tend();
-  void save_and_wait();
 
  private:
   [[nodiscard]] engine::FilterOptions options_for(int number) const;
   void lock_folder();
+  [[nodiscard]] std::string stable_tag() const;
+  void save_all();
+  void remove_unowned_caches() const;
   void drop_all_but(const std::set<int>& numbers);
 
   const config::MemberOptions& options_;
@@ -53,6 +56,7 @@ class PartitionSet {
   std::string identity_;
   std::map<int, std::unique_ptr<Partition>> partitions_;
   Duration last_save_;
+  Duration last_takeover_{};
   std::future<void> saving_;
 };
 

@@ -117,7 +117,7 @@ Partitions Round::run(Session& session, const std::vector<Message>& records) {
   write_events(session, records);
   Partitions offsets = session.commit();
   for (auto& [number, share] : shares) {
-    share.claimant.commit();
+    partitions_.at(number).note(share.claimant.commit());
     partitions_.at(number).next_offset = written_offsets_[number];
   }
   ++progress_.transactions;

@@ -17,6 +17,19 @@ constexpr std::size_t most_records = 50'000;
 constexpr std::size_t most_bytes = 32U << 20U;
 constexpr Duration longest_gathering = 50ms;
 
+std::size_t size_of(const rd_kafka_message_t& message) {
+  std::size_t bytes = message.len + message.key_len;
+  rd_kafka_headers_t* headers = nullptr;
+  if (rd_kafka_message_headers(&message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR) return bytes;
+  const char* name = nullptr;
+  const void* value = nullptr;
+  for (std::size_t i = 0, size = 0;
+       rd_kafka_header_get_all(headers, i, &name, &value, &size) == RD_KAFKA_RESP_ERR_NO_ERROR; ++i) {
+    bytes += std::string_view(name).size() + size;
+  }
+  return bytes;
+}
+
 void note_offset(rd_kafka_t* /*producer*/, const rd_kafka_message_t* written, void* /*opaque*/) {
   auto* next_offset = static_cast<std::int64_t*>(written->_private);
   if (next_offset != nullptr && written->err == RD_KAFKA_RESP_ERR_NO_ERROR)
@@ -37,11 +50,13 @@ Session::Session(Options options) : options_(std::move(options)), assignment_(no
   persist("start transactions",
           [&] { return rd_kafka_init_transactions(producer_.get(), request_timeout_ms); });
 
-  // librdkafka 2.0 stops fetching for a second whenever its queue is full.
-  auto consuming = make_settings(options_.kafka,
-                                 {{"queued.min.messages", "1000000"},
-                                  {"queued.max.messages.kbytes", "262144"},
-                                  {"fetch.wait.max.ms", "100"}},
+  const config::Properties preferred{
+      {"client.id", options_.transactional_id},  // Partitions go by its rank, so a member gets its own back.
+      {"max.poll.interval.ms", "86400000"},  // A rebuild does not poll. Heartbeats still tell a dead member.
+      {"queued.min.messages", "1000000"},    // librdkafka 2.0 pauses for a second when its queue is full.
+      {"queued.max.messages.kbytes", "262144"},
+      {"fetch.wait.max.ms", "100"}};
+  auto consuming = make_settings(options_.kafka, preferred,
                                  {{"group.id", options_.kafka.group},
                                   {"enable.auto.commit", "false"},
                                   {"auto.offset.reset", "earliest"},
@@ -86,18 +101,10 @@ const std::vector<Message>& Session::gather() {
     Message message = poll(consumer_, 0);
     if (!message && system_clock().steady() < end) message = poll(consumer_, records_.empty() ? 200 : 5);
     if (!message) break;
-    if (message->err == RD_KAFKA_RESP_ERR__FATAL)
-      throw Setback(printable(rd_kafka_message_errstr(message.get())));
-    // A batch that cannot be unpacked is skipped with an error, so going on would commit past it.
-    if (message->err == RD_KAFKA_RESP_ERR__BAD_COMPRESSION || message->err == RD_KAFKA_RESP_ERR__BAD_MSG ||
-        message->err == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED) {
-      check(message->err, "read the input");
-    }
-    if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
-      spdlog::warn("kafka: {}", printable(rd_kafka_message_errstr(message.get())));
-      break;
-    }
-    bytes += message->len + message->key_len;
+    // After some errors librdkafka skips a batch, and after others it leaves a partition unread for good.
+    if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR)
+      throw Setback("cannot read: " + printable(rd_kafka_message_errstr(message.get())));
+    bytes += size_of(*message);
     records_.push_back(std::move(message));
   }
   return records_;

@@ -120,7 +120,8 @@ class Member:
         self.folder = folder
         folder.mkdir()
         self.state = folder / "state"
-        self.command = [BINARY, "kafka", "--state-dir", self.state, "--http", "127.0.0.1:0", *map(str, flags)]
+        place = [] if "--state_dir" in flags else ["--state-dir", self.state]
+        self.command = [BINARY, "kafka", *place, "--http", "127.0.0.1:0", *map(str, flags)]
 
     def start(self):
         with open(self.folder / "log", "wb") as log:

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import shutil
 import signal
 import threading
@@ -161,6 +162,42 @@ def test_the_cache_spares_the_changelog_and_a_stale_or_damaged_one_is_only_slowe
     assert run(range(2001)) == (list(range(2001)), 2000 + 3 * 600)
 
 
+def test_a_restarted_member_gets_its_partitions_back_and_old_caches_go(pipeline):
+    def owned(member):
+        return re.findall(r"partitions \[(.*)\]", member.log())[-1:]
+
+    def settle():
+        wait_for(
+            lambda: all(owned(m) and owned(m)[0].count(",") == 1 for m in members), "two partitions each"
+        )
+        return [owned(member) for member in members]
+
+    members = [pipeline.member(snapshot_interval="10ms")]
+    pipeline.drain()
+    members += [pipeline.member() for _ in range(2)]
+    before = settle()
+    for member in members[1:]:
+        member.stop()
+        member.start()
+        assert settle() == before
+    wait_for(lambda: len(list(members[0].state.glob("*/1/partition-*"))) == 2, "old caches to go")
+
+
+def test_a_rebuild_without_room_leaves_no_hole_in_the_cache(pipeline):
+    def run(**changes):
+        for key in range(30_000):
+            pipeline.send(event(key))
+        pipeline.records.clear()
+        member = pipeline.member(partitioned_by_key=True, capacity=600, **changes)
+        output = pipeline.drain()
+        member.stop()
+        return len(output)
+
+    assert run(persistence="none") == 30_000
+    assert run(max_memory="150k") > 0
+    assert run(state_dir=pipeline.members[1].state) == 0
+
+
 def test_a_window_holds_across_a_rebuild(pipeline):
     """The changelog's timestamps are the clock: one key is copied back to 50 minutes ago, and one to 80."""
     changelog = f"dedupd.{pipeline.group}.changelog"
@@ -200,6 +237,7 @@ def test_a_mismatch_or_a_missing_topic_is_refused(pipeline):
     first.stop()
     assert 'was made with key = "id", but this member has "uid"' in refusal(key="uid")
     assert "partitioned_by_key = false" in refusal(partitioned_by_key=True)
+    assert 'input = "json"' in refusal(input="text")
     assert "would lose records" in refusal(window="30d")
     assert "to: there is no topic 'nowhere'" in refusal(to="nowhere")
     assert "cannot be changed" in refusal(rdkafka="isolation.level=read_uncommitted")
@@ -210,12 +248,16 @@ def test_a_mismatch_or_a_missing_topic_is_refused(pipeline):
 
 def test_properties_pass_through_from_the_file_and_secrets_are_not_logged(pipeline):
     properties = {"security.protocol": "SASL_PLAINTEXT", "sasl.mechanism": "PLAIN", "sasl.username": "member"}
-    properties |= {"sasl.password": "s3cret", "debug": "conf,security"}
+    properties |= {
+        "sasl.password": "s3cret",
+        "debug": "conf,security",
+    }
     (pipeline.folder / "conf").write_text("".join(f"rdkafka.{k} = {v}\n" for k, v in properties.items()))
     member = pipeline.member(config=pipeline.folder / "conf", brokers=pipeline.broker.secured)
     pipeline.send(event(1))
     assert ids(pipeline.drain()) == [1]
     assert "s3cret" not in member.log()
+    assert "sasl.username" not in member.log()
 
 
 def test_an_absent_broker_is_retried_and_a_stop_still_works(pipeline):
