@@ -151,6 +151,7 @@ def test_a_client_past_max_connections_is_told_so(serve):
     wait_for(lambda: daemon.ask("ping") == "pong")
 
 
+@pytest.mark.skipif(bool(os.environ.get("DEDUPD_SANITIZE")), reason="the sanitizers need descriptors too")
 def test_running_out_of_descriptors_neither_spins_nor_stops_the_daemon(serve):
     daemon = serve()
     pid = daemon.process.pid
