@@ -121,6 +121,7 @@ def test_a_failed_write_ends_a_stream_at_once_and_eats_no_retry(memory):
     assert ids_in(run("pipe", *memory, data=events([1])).stdout) == [1]
 
 
+@pytest.mark.skipif(os.environ.get("DEDUPD_SANITIZE") == "thread", reason="it holds signals back inside TBB")
 def test_an_output_file_is_whole_or_absent_and_never_replaced(memory, folder):
     (folder / "out").mkdir()
     target = folder / "out" / "today"
