@@ -103,13 +103,14 @@ class WholeRunJudge final : public Judge {
   void judge(engine::Batch& batch, const Deliver& deliver) override {
     engine::Request request{batch.events()};
     own_keys_.decide(request);
-    Events open = fresh_among(batch.events());
+    const Events open = fresh_among(batch.events());
     claim(batch, open);
     if (delivered_) {
       wait_out_others(batch, open);
       const std::string lines = encode_fresh(*remote_, batch, batch.events());
       write_all(delivered_.get(), lines, "a file in TMPDIR");
       batch_sizes_.push_back(lines.size());
+      holds_delivered_ = holds_delivered_ || !lines.empty();
     } else {
       remote_->rollback();
       for (Event* event : open) event->verdict = is_held(event) ? Verdict::fresh : event->verdict;
@@ -141,27 +142,33 @@ class WholeRunJudge final : public Judge {
     }
   }
 
-  void wait_out_others(const engine::Batch& batch, Events& events) {
+  void wait_out_others(const engine::Batch& batch, const Events& events) {
     const Duration start = system_clock().steady();
-    for (net::Backoff delay(1ms, 100ms);;) {
-      std::erase_if(events, std::not_fn(is_held));
-      if (events.empty()) return;
-      if (system_clock().steady() - start > 2s) release();  // The other run may be waiting for us.
+    net::Backoff delay(1ms, 100ms);
+    for (Events asked = events; std::ranges::any_of(asked, is_held); claim(batch, asked)) {
+      // The other run may be waiting for us. Letting go is free until we have delivered something.
+      if (!holds_delivered_ || system_clock().steady() - start > 2s) {
+        release();
+        asked = events;
+      } else {
+        std::erase_if(asked, std::not_fn(is_held));
+      }
       std::this_thread::sleep_for(delay.next());
-      claim(batch, events);
     }
   }
 
   void release() {
     remote_->rollback();
     holds_all_ = false;
+    holds_delivered_ = false;
   }
 
   std::unique_ptr<RemoteFilter> remote_;
   engine::Filter own_keys_;
   Descriptor delivered_;  ///< None in a dry run.
   std::vector<std::size_t> batch_sizes_;
-  bool holds_all_ = true;
+  bool holds_all_ = true;         ///< Its transaction has lasted from the start.
+  bool holds_delivered_ = false;  ///< Its transaction has claims of earlier batches.
 };
 
 }  // namespace
