@@ -20,6 +20,14 @@ Descriptor Descriptor::open(const std::string& path, int flags, unsigned mode) {
   return file;
 }
 
+Descriptor Descriptor::nameless(const std::string& folder, const std::string& failure) {
+  std::string path = folder + "/dedupd.XXXXXX";
+  Descriptor file(::mkostemp(path.data(), O_CLOEXEC));
+  if (!file) throw errno_error(failure);
+  ::unlink(path.c_str());
+  return file;
+}
+
 void write_all(int descriptor, std::string_view bytes, const std::string& name) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());

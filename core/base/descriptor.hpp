@@ -25,6 +25,10 @@ class Descriptor {
   /// open(2) with O_CLOEXEC. Throws IoError.
   static Descriptor open(const std::string& path, int flags, unsigned mode = 0600);
 
+  /// A file in `folder` that has no name, and so goes with its descriptor. Throws IoError, which starts
+  /// with `failure`.
+  static Descriptor nameless(const std::string& folder, const std::string& failure);
+
   [[nodiscard]] int get() const { return number_; }
   int release() { return std::exchange(number_, -1); }
   explicit operator bool() const { return number_ >= 0; }

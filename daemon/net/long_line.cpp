@@ -1,9 +1,6 @@
 #include "net/long_line.hpp"
 
-#include <fcntl.h>
 #include <sys/mman.h>
-
-#include <cstdlib>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -12,10 +9,7 @@ namespace dedupd::net {
 
 LongLine::LongLine(const std::string& folder, Budget& disk) : lease_(disk) {
   make_private_folder(folder);
-  std::string path = folder + "/long-line.XXXXXX";
-  file_ = Descriptor(::mkostemp(path.data(), O_CLOEXEC));
-  if (!file_) throw errno_error("cannot keep a long line in " + printable(folder));
-  ::unlink(path.c_str());
+  file_ = Descriptor::nameless(folder, "cannot keep a long line in " + printable(folder));
 }
 
 LongLine::~LongLine() {

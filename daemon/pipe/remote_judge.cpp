@@ -1,7 +1,5 @@
-#include <fcntl.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <thread>
 
@@ -92,10 +90,8 @@ class WholeRunJudge final : public Judge {
                 engine::Environment& environment, bool remembers)
       : remote_(std::move(remote)), own_keys_(own, environment) {
     if (!remembers) return;
-    std::string path = std::filesystem::temp_directory_path() / "dedupd.XXXXXX";
-    delivered_ = Descriptor(::mkostemp(path.data(), O_CLOEXEC));
-    if (!delivered_) throw errno_error("cannot create a file in TMPDIR");
-    ::unlink(path.c_str());
+    delivered_ =
+        Descriptor::nameless(std::filesystem::temp_directory_path(), "cannot create a file in TMPDIR");
   }
 
   [[nodiscard]] const key::KeyScheme& scheme() const override { return own_keys_.scheme(); }
