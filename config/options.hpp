@@ -58,11 +58,6 @@ struct DaemonOptions {
   std::optional<Address> http;
   std::vector<Network> http_allow;
 
-  /// What buffers and claims may take together.
-  [[nodiscard]] std::uint64_t buffer_memory() const {
-    return std::max({max_memory / 8, std::uint64_t{128} << 20U, std::uint64_t{6} * max_line});
-  }
-
   friend bool operator==(const DaemonOptions&, const DaemonOptions&) = default;
 };
 
@@ -92,8 +87,8 @@ struct Options {
   DaemonOptions daemon;
   std::vector<engine::FilterOptions> filters;  ///< `default` is first.
   std::vector<ListenerOptions> listeners;
-  bool listens_by_default =
-      false;  ///< No address was given, so sockets from systemd replace the default one.
+  /// No address was given, so sockets from systemd replace the default one.
+  bool listens_by_default = false;
 };
 
 }  // namespace dedupd::config

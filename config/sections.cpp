@@ -146,6 +146,12 @@ bool are_rivals(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+std::string Assignment::shown_value() const {
+  const std::size_t equals = value.find('=');
+  if (!setting->is_secret()) return value;
+  return equals == std::string::npos ? "..." : value.substr(0, equals) + "=...";
+}
+
 bool Section::has(std::string_view setting) const {
   return std::ranges::any_of(assignments,
                              [&](const Assignment& given) { return given.setting->name == setting; });

@@ -13,6 +13,9 @@ struct Assignment {
   const Setting* setting = nullptr;
   std::string value;
   std::string origin;  ///< FILE:LINE, or the flag; for messages.
+
+  /// The value, less any secret.
+  [[nodiscard]] std::string shown_value() const;
 };
 
 /// Settings as they were typed.

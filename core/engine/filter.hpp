@@ -82,7 +82,6 @@ class Filter {
   // The rest need the mutex.
   bool make_room(std::uint64_t keys, Duration now);
   bool record(std::span<const Fingerprint> keys, Duration now);
-
   Fault record_delivered(std::span<const Fingerprint> keys);
 
   const FilterOptions options_;
@@ -96,7 +95,6 @@ class Filter {
   Shards shards_;
   KeyList fresh_keys_;
   ClaimTable claims_;
-
   Tally tally_;
   bool was_full_ = false;
   bool loading_ = true;

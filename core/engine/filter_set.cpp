@@ -1,26 +1,6 @@
 #include "engine/filter_set.hpp"
 
-#include <condition_variable>
-
 namespace dedupd::engine {
-namespace {
-
-using namespace std::chrono_literals;
-
-std::jthread repeat(const FilterSet& filters, void (Filter::*job)()) {
-  return std::jthread([&filters, job](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::condition_variable_any stopped;
-    std::unique_lock lock(mutex);
-    auto next = std::chrono::steady_clock::now() + 400ms;
-    while (!stopped.wait_until(lock, stop, next, [&] { return stop.stop_requested(); })) {
-      next = std::chrono::steady_clock::now() + 400ms;
-      try_each(filters.all(), job);
-    }
-  });
-}
-
-}  // namespace
 
 void FilterSet::add(std::shared_ptr<Filter> filter) {
   const std::scoped_lock lock(mutex_);
@@ -46,8 +26,5 @@ std::vector<std::shared_ptr<Filter>> FilterSet::all() const {
   for (const auto& [name, filter] : filters_) all.push_back(filter);
   return all;
 }
-
-Upkeep::Upkeep(const FilterSet& filters)
-    : ticker_(repeat(filters, &Filter::tick)), saver_(repeat(filters, &Filter::save_if_due)) {}
 
 }  // namespace dedupd::engine

@@ -5,7 +5,6 @@
 #include <memory>
 #include <mutex>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "engine/filter.hpp"
@@ -24,17 +23,6 @@ class FilterSet {
  private:
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Filter>, std::less<>> filters_;
-};
-
-/// Ticks and saves a set of filters until it is destroyed. Waiting for a disk does not belong in TBB's
-/// tasks, and a long save must not hold up the journals, so each job has a thread.
-class Upkeep {
- public:
-  explicit Upkeep(const FilterSet& filters);
-
- private:
-  std::jthread ticker_;
-  std::jthread saver_;
 };
 
 }  // namespace dedupd::engine

@@ -3,12 +3,11 @@
 #include <array>
 #include <cstdint>
 #include <numeric>
-#include <optional>
 #include <string>
 
 #include "base/clock.hpp"
 #include "base/fault.hpp"
-#include "filter/geometry.hpp"
+#include "filter/generations.hpp"
 #include "store/store.hpp"
 
 namespace dedupd::engine {
@@ -28,7 +27,6 @@ struct Counts {
 
 struct Stats {
   std::string name;
-
   filter::Layout layout = filter::Layout::blocked;
   std::uint64_t m = 0;
   std::uint32_t k = 0;  ///< Of the newest generation.
@@ -51,5 +49,8 @@ struct Stats {
     return storage.failing ? "storage failing" : full ? "full" : "ok";
   }
 };
+
+/// The figures that follow from the generations alone.
+Stats measure(const filter::Shape& shape, const filter::Generations& generations, Duration now);
 
 }  // namespace dedupd::engine

@@ -59,8 +59,7 @@ class Generations {
   /// For loading: the list becomes `wanted`. A generation that is already here keeps its bits and counts.
   void restore(std::span<const GenerationInfo> wanted, std::uint64_t next_id);
 
-  /// After loading: seals the newest generation if new keys would not get today's settings in it, and says
-  /// so.
+  /// After loading: seals the newest generation, and returns true, if it was opened under other settings.
   bool seal_if_outdated();
 
  private:

@@ -10,8 +10,8 @@ enum class Persistence : std::uint8_t {
   sync,
   snapshot,
   none,
-  cache,  ///< Snapshots of keys that are safe elsewhere, so a failed one stops nothing. No setting asks for
-          ///< it.
+  /// Snapshots of keys that are safe elsewhere, so a failed one stops nothing. No setting asks for it.
+  cache,
 };
 
 constexpr bool has_journal(Persistence persistence) {

@@ -101,10 +101,8 @@ Command ask_command() {
           "COMMAND...",
           "Send one command to a daemon",
           "Sends one protocol command to a daemon, such as stats, filters, check X, add X, explain X, save, "
-          "clear NAME or "
-          "reload. Prints tables on a terminal, and JSON in a pipe. Like grep, ask check exits 0 for seen, 1 "
-          "for new and 2 "
-          "for trouble.",
+          "clear NAME or reload. Prints tables on a terminal, and JSON in a pipe. Like grep, ask check exits "
+          "0 for seen, 1 for new and 2 for trouble.",
           with_client_flags({{"connect", "ADDRESS",
                               "The daemon. The default is 127.0.0.1:7460; for save, clear and reload it is "
                               "unix:/run/dedupd/dedupd.sock."},

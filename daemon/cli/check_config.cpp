@@ -1,7 +1,8 @@
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
+#include "config/in_effect.hpp"
 #include "config/resolve.hpp"
-#include "net/services.hpp"
+#include "net/listener.hpp"
 #include "store/manifest.hpp"
 
 namespace dedupd::cli {
@@ -34,15 +35,15 @@ int check_config(const Arguments& arguments) {
 }  // namespace
 
 Command check_config_command() {
-  return {"check-config",
-          "FILE",
-          "Check a config file, and print the settings in effect",
-          "Checks a config file, the tokens and certificates that it names, and that its keys are those of "
-          "the stored state. "
-          "Prints the settings in effect. It changes nothing, and is safe while the daemon runs.",
-          {},
-          settings_named("*"),
-          check_config};
+  return {
+      "check-config",
+      "FILE",
+      "Check a config file, and print the settings in effect",
+      "Checks a config file, the tokens and certificates that it names, and that its keys are those of the "
+      "stored state. Prints the settings in effect. It changes nothing, and is safe while the daemon runs.",
+      {},
+      settings_named("*"),
+      check_config};
 }
 
 }  // namespace dedupd::cli

@@ -25,17 +25,15 @@ int run_kafka(const Arguments& arguments) {
 }  // namespace
 
 Command kafka_command() {
-  Command command{
-      "kafka",
-      "",
-      "Copy a Kafka topic without repeats, as one member of a group",
-      "Copies one Kafka topic to another without the repeats, exactly once for readers with read_committed. "
-      "Start "
-      "as many members with the same settings as you like, at any time. capacity is for the whole topic, and "
-      "state_dir holds only a cache.",
-      {{"config", "FILE", "Read settings from this INI file. A flag beats the file."}},
-      {},
-      run_kafka};
+  Command command{"kafka",
+                  "",
+                  "Copy a Kafka topic without repeats, as one member of a group",
+                  "Copies one Kafka topic to another without the repeats, exactly once for readers with "
+                  "read_committed. Start as many members with the same settings as you like, at any time. "
+                  "capacity is for the whole topic, and state_dir holds only a cache.",
+                  {{"config", "FILE", "Read settings from this INI file. A flag beats the file."}},
+                  {},
+                  run_kafka};
   for (const config::Setting& setting : config::all_settings()) {
     if (config::is_for_member(setting)) command.settings.push_back(&setting);
   }

@@ -4,6 +4,7 @@
 #include "cli/arguments.hpp"
 #include "cli/command.hpp"
 #include "cli/connecting.hpp"
+#include "config/checks.hpp"
 #include "config/resolve.hpp"
 #include "config/values.hpp"
 #include "pipe/run.hpp"
@@ -66,25 +67,21 @@ int run_pipe(const Arguments& arguments) {
 }  // namespace
 
 Command pipe_command() {
-  return {
-      "pipe",
-      "[FILE...]",
-      "Copy files or stdin to stdout, without repeats",
-      "Copies files or stdin to stdout in order, without the repeats. Lines that cannot be judged pass, and "
-      "are "
-      "reported on stderr. A name that ends in .gz is unpacked. Keys last for the run, unless --state-dir or "
-      "--connect is given; if the input is all regular files, they are then remembered only once the whole "
-      "run has "
-      "succeeded.",
-      with_client_flags(
-          {{"output", "FILE", "Write this file, whole or not at all. One that exists is never replaced."},
-           {"dry-run", "", "Remember nothing."},
-           {"connect", "ADDRESS", "Ask a daemon, and ride out its restarts."},
-           {"filter", "NAME", "The daemon's filter, or the folder in --state-dir."}}),
-      settings_named(
-          "key ignore capacity error_rate m k window when_full persistence snapshot_interval input emit "
-          "seen_to state_dir threads max_memory max_line"),
-      run_pipe};
+  return {"pipe",
+          "[FILE...]",
+          "Copy files or stdin to stdout, without repeats",
+          "Copies files or stdin to stdout in order, without the repeats. Lines that cannot be judged pass, "
+          "and are reported on stderr. A name that ends in .gz is unpacked. Keys last for the run, unless "
+          "--state-dir or --connect is given; if the input is all regular files, they are then remembered "
+          "only once the whole run has succeeded.",
+          with_client_flags(
+              {{"output", "FILE", "Write this file, whole or not at all. One that exists is never replaced."},
+               {"dry-run", "", "Remember nothing."},
+               {"connect", "ADDRESS", "Ask a daemon, and ride out its restarts."},
+               {"filter", "NAME", "The daemon's filter, or the folder in --state-dir."}}),
+          settings_named("key ignore capacity error_rate m k window when_full persistence snapshot_interval "
+                         "input emit seen_to state_dir threads max_memory max_line"),
+          run_pipe};
 }
 
 }  // namespace dedupd::cli

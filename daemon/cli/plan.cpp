@@ -39,8 +39,7 @@ Command plan_command() {
           "",
           "Work out a filter's size",
           "Prints what a filter would take: its bits (m), hashes (k), memory and peak disk, and the number "
-          "of events that are "
-          "expected to be dropped wrongly while it fills to capacity, or in each window.",
+          "of events that are expected to be dropped wrongly while it fills to capacity, or in each window.",
           {{"json", "", "Print JSON."}},
           settings_named("capacity error_rate m k window when_full persistence"),
           plan};

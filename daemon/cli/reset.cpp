@@ -38,8 +38,7 @@ Command reset_command() {
           "NAME",
           "Move a filter's state aside",
           "Moves a filter's state aside, so that it starts empty and may have another key. The daemon must "
-          "be stopped. Nothing "
-          "is deleted.",
+          "be stopped. Nothing is deleted.",
           {{"config", "FILE", "Take state_dir from this file."}},
           settings_named("state_dir"),
           reset};

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "base/backoff.hpp"
 #include "base/text.hpp"
 #include "kafka/round.hpp"
 #include "net/loop.hpp"
@@ -128,7 +129,7 @@ class Member {
   };
   Admin admin_;
   Group group_;
-  net::Backoff retry_delay_{100ms, 30s};  ///< Each try is a rebalance for the whole group.
+  Backoff retry_delay_{100ms, 30s};  ///< Each try is a rebalance for the whole group.
   std::map<int, std::int64_t> done_with_;
   Duration last_deletion_{};
 };

@@ -10,7 +10,7 @@
 #include <random>
 
 #include "base/text.hpp"
-#include "config/resolve.hpp"
+#include "config/checks.hpp"
 #include "kafka/log_reader.hpp"
 
 namespace dedupd::kafka {

@@ -7,6 +7,7 @@
 #include <future>
 #include <thread>
 
+#include "config/environment.hpp"
 #include "kafka/member.hpp"
 #include "net/metrics.hpp"
 #include "net/ports.hpp"
@@ -14,8 +15,6 @@
 
 namespace dedupd::kafka {
 namespace {
-
-using namespace std::chrono_literals;
 
 void add_metrics(net::MetricsPage& page, Progress& progress) {
   page.single("kafka_working", "1 while the member is in its group, with its filters rebuilt.",
@@ -40,12 +39,8 @@ void add_metrics(net::MetricsPage& page, Progress& progress) {
 
 void serve(const config::MemberOptions& options) {
   const config::DaemonOptions& daemon = options.daemon;
-  engine::Environment environment{system_clock(),
-                                  store::posix_file_system(),
-                                  engine::Workers(daemon.threads),
-                                  Budget(daemon.max_memory),
-                                  Budget(daemon.buffer_memory()),
-                                  [] { net::systemd::extend_timeout(60s); }};
+  engine::Environment environment = config::make_environment(daemon);
+  environment.on_progress = net::systemd::show_progress;
   engine::FilterSet filters;
   Progress progress;
   net::Loop loop;

@@ -143,7 +143,7 @@ void Connection::finish() {
 void Connection::close() {
   if (std::exchange(phase_, Phase::closed) == Phase::closed) return;
   end_exchange();
-  services_.loop.post([self = shared_from_this()] { self->on_closed_(*self); });
+  services_.loop.post([self = shared_from_this()] { self->on_closed_(); });
 }
 
 void Connection::stop() {

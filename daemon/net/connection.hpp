@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 
@@ -16,8 +15,7 @@ struct Arrival {
   std::shared_ptr<Listener> listener;
   std::unique_ptr<Stream> stream;
   bool is_administrator = false;
-  std::function<void(class Connection&)>
-      on_closed;  ///< Called once, from the loop, outside any of its calls.
+  Callback on_closed;  ///< Called once, from the loop, outside any of the connection's calls.
 };
 
 /// What line and HTTP connections share: turns, replies, time limits and closing.
@@ -85,7 +83,7 @@ class Connection : public Sender, public std::enable_shared_from_this<Connection
   void linger();
   void watch_deadline();
 
-  std::function<void(Connection&)> on_closed_;
+  Callback on_closed_;
   Phase phase_ = Phase::open;
   Outbox outbox_;
   Lease memory_;

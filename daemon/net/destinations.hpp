@@ -2,12 +2,11 @@
 
 #include <map>
 #include <memory>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "engine/environment.hpp"
 #include "net/destination.hpp"
+#include "net/kept_events.hpp"
 
 namespace dedupd::net {
 
@@ -15,7 +14,7 @@ namespace dedupd::net {
 class Destinations {
  public:
   Destinations(Loop& loop, Dispatcher& dispatcher, store::FileSystem& files, const std::string& state_dir)
-      : loop_(loop), dispatcher_(dispatcher), files_(files), folder_(state_dir + "/undelivered.d") {}
+      : loop_(loop), dispatcher_(dispatcher), kept_(files, state_dir) {}
 
   /// A new one leads nowhere until it is pointed.
   std::shared_ptr<Route> route(const std::string& origin);
@@ -32,7 +31,7 @@ class Destinations {
   void drop_unused();
 
   /// Warns of kept events that no listener has taken up.
-  void report_orphans();
+  void report_orphans() { kept_.report_orphans(); }
 
   /// Keeps what is undelivered for the next start. Throws IoError.
   void keep_undelivered();
@@ -45,19 +44,12 @@ class Destinations {
   };
 
   std::shared_ptr<Destination> get(const config::Address& address, const config::TlsFiles& tls);
-  void resume(const std::string& origin, Destination& destination,
-              const std::shared_ptr<engine::Filter>& filter);
-  std::vector<std::string> kept_files();
-  void remove_kept(const std::string& origin);
 
   Loop& loop_;
   Dispatcher& dispatcher_;
-  store::FileSystem& files_;
-  std::string folder_;
+  KeptEvents kept_;
   std::vector<Entry> entries_;
   std::map<std::string, std::weak_ptr<Route>> routes_;
-  std::set<std::string> resumed_;
-  std::set<std::string> still_on_disk_;
 };
 
 }  // namespace dedupd::net

@@ -41,7 +41,10 @@ bool Dispatcher::run(const engine::Filter& filter, Callback work, Callback done)
 }
 
 void Dispatcher::decide_all(Jobs& jobs) {
-  if (!std::ranges::is_sorted(jobs, {}, &Job::filter)) std::ranges::stable_sort(jobs, {}, &Job::filter);
+  const auto by_filter = [](const Job& a, const Job& b) {
+    return a.filter != b.filter && a.filter->options().name < b.filter->options().name;
+  };
+  if (!std::ranges::is_sorted(jobs, by_filter)) std::ranges::stable_sort(jobs, by_filter);
   std::vector<engine::Request*> requests;
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     requests.push_back(jobs[i].request);

@@ -5,6 +5,8 @@
 #include <span>
 #include <string>
 
+#include "base/backoff.hpp"
+#include "net/listener.hpp"
 #include "net/services.hpp"
 #include "protocol/session.hpp"
 

@@ -1,6 +1,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/backoff.hpp"
 #include "base/errors.hpp"
 #include "base/line_file.hpp"
 #include "net/destination.hpp"

@@ -2,6 +2,7 @@
 #include "net/connection.hpp"
 #include "net/http_response.hpp"
 #include "net/metrics.hpp"
+#include "net/status.hpp"
 #include "protocol/http_reader.hpp"
 #include "protocol/wrong_form.hpp"
 

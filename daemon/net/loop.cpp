@@ -1,3 +1,4 @@
+#include <future>
 #include <utility>
 
 #include "net/asio.hpp"
@@ -22,6 +23,13 @@ void Loop::run_until(const std::function<bool()>& done) {
 
 void Loop::post(Callback callback) {
   asio::post(context_->io, std::move(callback));
+}
+
+void Loop::call(const Callback& action) {
+  auto task = std::make_shared<std::packaged_task<void()>>(action);
+  std::future<void> result = task->get_future();
+  post([task] { (*task)(); });
+  result.get();
 }
 
 struct Timer::State {

@@ -25,6 +25,9 @@ class Loop {
   /// Safe from any thread.
   void post(Callback callback);
 
+  /// For another thread: waits until the loop has run `action`, and throws what that threw.
+  void call(const Callback& action);
+
   [[nodiscard]] Context& context() { return *context_; }
 
  private:
@@ -71,24 +74,6 @@ class Background {
   struct State;
   Loop& loop_;
   std::shared_ptr<State> state_;
-};
-
-/// Delays that double, from `first` up to `longest`.
-class Backoff {
- public:
-  Backoff(Duration first, Duration longest) : first_(first), longest_(longest), next_(first) {}
-
-  Duration next() {
-    const Duration delay = next_;
-    next_ = std::min(2 * next_, longest_);
-    return delay;
-  }
-  void reset() { next_ = first_; }
-
- private:
-  Duration first_;
-  Duration longest_;
-  Duration next_;
 };
 
 }  // namespace dedupd::net

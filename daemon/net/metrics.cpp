@@ -96,13 +96,4 @@ std::string render_metrics(const Services& services) {
   return page.take();
 }
 
-std::string describe_trouble(const engine::FilterSet& filters) {
-  std::string trouble;
-  for (const auto& filter : filters.all()) {
-    const Stats stats = filter->stats();
-    if (!stats.is_healthy()) trouble += fmt::format("filter {}: {}\n", stats.name, stats.status());
-  }
-  return trouble;
-}
-
 }  // namespace dedupd::net

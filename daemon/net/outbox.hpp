@@ -3,6 +3,7 @@
 #include <deque>
 #include <vector>
 
+#include "base/backoff.hpp"
 #include "net/parcel.hpp"
 #include "net/stream.hpp"
 

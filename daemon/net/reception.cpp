@@ -55,11 +55,11 @@ void Reception::set_ports(std::vector<Port> ports) {
       24 + spare_for_status + 4 * services_.host.filters.all().size() + 3 * ports_.size();
   most_connections_ = connections_allowed(services_.options.max_connections, reserved);
   watch_all();
-  for (const auto& entry : connections_) {
+  for (const auto& connection : connections_) {
     const auto is_its_own = [&](const Port& port) {
-      return port.listener->options.name == entry.first->listener().options.name;
+      return port.listener->options.name == connection->listener().options.name;
     };
-    if (std::ranges::none_of(ports_, is_its_own)) entry.first->stop();
+    if (std::ranges::none_of(ports_, is_its_own)) connection->stop();
   }
 }
 
@@ -107,18 +107,17 @@ bool Reception::accept_one(const Port& port) {
 void Reception::admit(const Port& port, Descriptor client, const Endpoint& peer) {
   const bool administers = !peer.ip() && is_administrator(client.get());
   const std::optional<TlsContext>& tls = port.listener->tls;
-  Arrival arrival{services_, port.listener,
-                  std::make_unique<Stream>(services_.loop, std::move(client),
-                                           tls && port.wanted.tls ? tls->accept() : nullptr),
-                  administers, [this](Connection& closed) {
-                    connections_.erase(&closed);
-                    services_.connections = connections_.size();
-                  }};
-  const std::shared_ptr<Connection> connection =
-      port.wanted.http ? make_http_connection(std::move(arrival)) : make_line_connection(std::move(arrival));
-  connections_[connection.get()] = connection;
+  auto stream = std::make_unique<Stream>(services_.loop, std::move(client),
+                                         tls && port.wanted.tls ? tls->accept() : nullptr);
+  const auto place = connections_.emplace(connections_.end());
+  const auto on_closed = [this, place] {
+    connections_.erase(place);
+    services_.connections = connections_.size();
+  };
+  const auto make_connection = port.wanted.http ? make_http_connection : make_line_connection;
+  *place = make_connection({services_, port.listener, std::move(stream), administers, on_closed});
   services_.connections = connections_.size();
-  connection->wake();
+  (*place)->wake();
 }
 
 void Reception::stop() {
@@ -139,7 +138,7 @@ void Reception::stop() {
 }
 
 void Reception::for_each_connection(void (Connection::*action)()) {
-  for (const auto& entry : connections_) std::invoke(action, *entry.first);
+  for (const auto& connection : connections_) std::invoke(action, connection);
 }
 
 }  // namespace dedupd::net

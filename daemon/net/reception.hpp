@@ -1,7 +1,7 @@
 #pragma once
 
+#include <list>
 #include <memory>
-#include <unordered_map>
 #include <vector>
 
 #include "net/connection.hpp"
@@ -42,7 +42,7 @@ class Reception {
 
   Services& services_;
   std::vector<Port> ports_;
-  std::unordered_map<Connection*, std::shared_ptr<Connection>> connections_;
+  std::list<std::shared_ptr<Connection>> connections_;
   std::size_t most_connections_ = 0;
   Timer pause_;
   bool has_warned_of_limit_ = false;

@@ -4,42 +4,21 @@
 
 #include <algorithm>
 #include <csignal>
-#include <future>
 
 #include "base/errors.hpp"
-#include "base/text.hpp"
+#include "config/environment.hpp"
+#include "engine/upkeep.hpp"
+#include "net/status.hpp"
 #include "net/systemd.hpp"
 
 namespace dedupd::net {
-namespace {
 
 using namespace std::chrono_literals;
 
-std::string describe_status(const engine::FilterSet& filters) {
-  std::uint64_t keys = 0;
-  std::uint64_t bytes = 0;
-  std::string trouble;
-  for (const auto& filter : filters.all()) {
-    const engine::Stats stats = filter->stats();
-    keys += stats.keys;
-    bytes += stats.bytes;
-    if (!stats.is_healthy()) trouble += fmt::format("; {}: {}", stats.name, stats.status());
-  }
-  return fmt::format("{} keys in {}{}", format_count(static_cast<double>(keys)), format_bytes(bytes),
-                     trouble);
-}
-
-}  // namespace
-
-Server::Server(ReadOptions read_options, const Clock& clock)
+Server::Server(ReadOptions read_options, const Clock& clock, store::FileSystem& files)
     : read_options_(std::move(read_options)),
       options_(read_options_()),
-      environment_{clock,
-                   store::posix_file_system(),
-                   engine::Workers(options_.daemon.threads),
-                   Budget(options_.daemon.max_memory),
-                   Budget(options_.daemon.buffer_memory()),
-                   [] { systemd::extend_timeout(60s); }},
+      environment_(config::make_environment(options_.daemon, clock, files)),
       host_{environment_, filters_, options_.daemon.max_line, options_.daemon.transaction_timeout,
             [this] { reload(); }},
       signals_(loop_, {SIGTERM, SIGINT, SIGHUP}, [this](int number) { on_signal(number); }),
@@ -47,32 +26,15 @@ Server::Server(ReadOptions read_options, const Clock& clock)
       reception_(services_),
       sweep_timer_(loop_),
       watchdog_timer_(loop_) {
+  environment_.on_progress = systemd::show_progress;
   for (Descriptor& socket : systemd::take_sockets())
     inherited_.push_back(std::make_shared<ListeningSocket>(loop_, std::move(socket)));
   systemd::show_status("loading the state");
-  for (const engine::FilterOptions& filter : options_.filters) filters_.add(load_filter(filter));
+  add_filters(options_.filters);
   apply_listeners(options_);
 }
 
 Server::~Server() = default;
-
-std::shared_ptr<engine::Filter> Server::load_filter(const engine::FilterOptions& options) {
-  auto filter = std::make_shared<engine::Filter>(options, environment_);
-  if (!filter->damage().empty()) {
-    spdlog::error("filter {} answers `error storage`: {}", options.name, filter->damage());
-    return filter;
-  }
-  const engine::Stats stats = filter->stats();
-  spdlog::info("filter {}: key {}; {} (m = {}, k = {}) for {} keys{}; error rate at most {:.3g}; {}",
-               options.name, options.key.text(), format_bytes(stats.bytes), stats.m, stats.k,
-               format_count(static_cast<double>(stats.capacity)),
-               options.shape.has_window() ? "; window " + format_duration(options.shape.window) : "",
-               stats.error_rate,
-               options.persistence == store::Persistence::none
-                   ? "no state is kept"
-                   : fmt::format("state in {}; {} keys loaded", printable(options.folder), stats.keys));
-  return filter;
-}
 
 void Server::apply_listeners(const config::Options& options) {
   std::vector<Port> ports = open_ports(services_, options, reception_.ports(), inherited_);
@@ -90,46 +52,54 @@ void Server::apply_listeners(const config::Options& options) {
   reception_.set_ports(std::move(ports));
 }
 
-void Server::on_loop(const Callback& action) {
-  auto task = std::make_shared<std::packaged_task<void()>>(action);
-  std::future<void> result = task->get_future();
-  loop_.post([task] { (*task)(); });
-  result.get();
-}
-
 /// Runs as an errand, so that clients are served while new filters load.
 void Server::reload() {
   systemd::reloading();
-  std::vector<std::shared_ptr<engine::Filter>> added;
+  std::vector<engine::FilterOptions> running;
+  for (const auto& filter : filters_.all()) running.push_back(filter->options());
   try {
     // First, since logrotate is waiting for this even if the settings are bad.
-    on_loop([&] { try_each(services_.destinations.all(), &Destination::reopen); });
-    config::Options wanted = read_options_();
-    for (engine::FilterOptions& filter : wanted.filters) {
-      filter.folder = options_.daemon.state_dir + "/" + filter.name;
-      if (!filters_.find(filter.name)) added.push_back(load_filter(filter));
-    }
-    for (const auto& filter : added) filters_.add(filter);
-    on_loop([&] {
+    loop_.call([&] { try_each(services_.destinations.all(), &Destination::reopen); });
+    const config::Options wanted = read_options_();
+    add_filters(wanted.filters);
+    loop_.call([&] {
       if (stopping_) throw ConfigError("dedupd is stopping");
       apply_listeners(wanted);
     });
-    added.clear();
     warn_of_unapplied(wanted);
-    std::vector<std::shared_ptr<engine::Filter>> removed = filters_.all();
-    std::erase_if(removed, [&](const auto& filter) {
-      return std::ranges::count(wanted.filters, filter->options().name, &engine::FilterOptions::name) > 0;
-    });
-    for (const auto& filter : removed) filters_.remove(filter->options().name);
-    try_each(removed, &engine::Filter::close);
+    close_filters_but(wanted.filters);
   } catch (const Failure& failure) {
     spdlog::error("the reload failed, and the old settings stay: {}", failure.what());
-    for (const auto& filter : added) filters_.remove(filter->options().name);
+    close_filters_but(running);
     systemd::ready();
     throw;
   }
   spdlog::info("reloaded");
   systemd::ready();
+}
+
+void Server::add_filters(const std::vector<engine::FilterOptions>& wanted) {
+  std::vector<std::shared_ptr<engine::Filter>> added;
+  for (engine::FilterOptions options : wanted) {
+    if (filters_.find(options.name)) continue;
+    options.folder = options_.daemon.state_dir + "/" + options.name;
+    added.push_back(std::make_shared<engine::Filter>(options, environment_));
+    log_filter(*added.back());
+  }
+  for (const auto& filter : added) filters_.add(filter);
+}
+
+void Server::close_filters_but(const std::vector<engine::FilterOptions>& wanted) {
+  for (const auto& filter : filters_.all()) {
+    const std::string& name = filter->options().name;
+    if (std::ranges::count(wanted, name, &engine::FilterOptions::name) > 0) continue;
+    filters_.remove(name);
+    try {
+      filter->close();
+    } catch (const IoError& error) {
+      spdlog::error("filter {} is removed, and may have lost its latest keys: {}", name, error.what());
+    }
+  }
 }
 
 void Server::warn_of_unapplied(const config::Options& wanted) const {

@@ -2,8 +2,8 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "engine/filter_set.hpp"
 #include "net/ports.hpp"
@@ -18,7 +18,7 @@ class Server {
   using ReadOptions = std::function<config::Options()>;
 
   /// Loads the state and opens the listeners. Throws Failure.
-  Server(ReadOptions read_options, const Clock& clock);
+  Server(ReadOptions read_options, const Clock& clock, store::FileSystem& files);
   ~Server();
 
   /// Serves until SIGTERM or SIGINT, finishes what was read, and saves. Throws IoError if that loses
@@ -26,11 +26,11 @@ class Server {
   void run();
 
  private:
-  std::shared_ptr<engine::Filter> load_filter(const engine::FilterOptions& options);
+  void add_filters(const std::vector<engine::FilterOptions>& wanted);
+  void close_filters_but(const std::vector<engine::FilterOptions>& wanted);
   void apply_listeners(const config::Options& options);
   void reload();
   void warn_of_unapplied(const config::Options& wanted) const;
-  void on_loop(const Callback& action);
   void on_signal(int number);
   void sweep();
   void feed_watchdog(Duration interval);

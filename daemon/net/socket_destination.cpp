@@ -1,3 +1,4 @@
+#include "base/backoff.hpp"
 #include "net/destination.hpp"
 #include "net/dialer.hpp"
 #include "net/outbox.hpp"

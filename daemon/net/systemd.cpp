@@ -55,6 +55,10 @@ void extend_timeout(Duration more) {
   notify("EXTEND_TIMEOUT_USEC=" + microseconds(more));
 }
 
+void show_progress() {
+  extend_timeout(std::chrono::minutes(1));
+}
+
 std::optional<Duration> watchdog_interval() {
   std::uint64_t timeout = 0;
   if (sd_watchdog_enabled(0, &timeout) <= 0) return std::nullopt;

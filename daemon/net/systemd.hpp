@@ -24,6 +24,8 @@ void show_status(const std::string& line);
 
 /// Asks for that much more time to start or stop.
 void extend_timeout(Duration more);
+/// A load or save is getting on, and must not be timed out.
+void show_progress();
 
 /// How often `feed_watchdog` should be called, if at all.
 std::optional<Duration> watchdog_interval();

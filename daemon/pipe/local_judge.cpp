@@ -1,7 +1,7 @@
 #include <optional>
 
 #include "engine/claimant.hpp"
-#include "engine/filter_set.hpp"
+#include "engine/upkeep.hpp"
 #include "pipe/judge.hpp"
 
 namespace dedupd::pipe {

@@ -6,6 +6,7 @@
 #include <thread>
 #include <utility>
 
+#include "base/backoff.hpp"
 #include "base/text.hpp"
 #include "protocol/replies.hpp"
 #include "protocol/words.hpp"
@@ -50,7 +51,7 @@ void RemoteFilter::reconnect(const net::Disconnected& cause) {
   spdlog::warn("{}; trying again for up to {}", cause.what(), format_duration(longest_outage));
   in_transaction_ = false;
   const Duration end = system_clock().steady() + longest_outage;
-  for (net::Backoff delay(20ms, 1s);;) {
+  for (Backoff delay(20ms, 1s);;) {
     std::this_thread::sleep_for(delay.next());
     try {
       return client_.connect();

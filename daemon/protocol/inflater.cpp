@@ -41,7 +41,6 @@ std::size_t Inflater::inflate(std::span<char> into) {
     inside_member_ = result == Z_OK;
     if (!inside_member_) inflateReset(stream_.get());
   }
-
   return into.size() - stream_->avail_out;
 }
 

@@ -82,8 +82,8 @@ bool Session::prepare_request() {
 }
 
 void Session::parse_lines() {
-  static const key::KeyScheme unused_scheme({},
-                                            {});  // Without a filter, lines are read only to find commands.
+  // Without a filter, lines are read only to find commands.
+  static const key::KeyScheme unused_scheme({}, {});
   const std::string_view text =
       engine::leading_lines(chunk_.lines, std::min(parse_bytes_, batch_bytes_ + 4096));
   chunk_.lines.remove_prefix(text.size());

@@ -2,6 +2,7 @@
 #include <fstream>
 
 #include "base/descriptor.hpp"
+#include "config/in_effect.hpp"
 #include "config/machine.hpp"
 #include "config/resolve.hpp"
 #include "config/values.hpp"

@@ -1,4 +1,4 @@
-#include "net/services.hpp"
+#include "net/listener.hpp"
 
 #include <spdlog/spdlog.h>
 

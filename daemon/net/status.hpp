@@ -1,0 +1,20 @@
+#pragma once
+
+// How the filters are, in words for an operator.
+
+#include <string>
+
+#include "engine/filter_set.hpp"
+
+namespace dedupd::net {
+
+/// Its settings and what it has loaded, or else its damage.
+void log_filter(engine::Filter& filter);
+
+/// A line for each filter that is full or whose storage is failing; empty if there is none.
+std::string describe_trouble(const engine::FilterSet& filters);
+
+/// One line, for `systemctl status`.
+std::string describe_status(const engine::FilterSet& filters);
+
+}  // namespace dedupd::net
