@@ -19,8 +19,11 @@ class Timeline {
 
   /// Goes on from the last moment that an earlier run recorded.
   void resume(const Stamp& last) {
-    const Duration downtime = std::max(clock_.wall() - last.wall, Duration::zero());
-    offset_ = last.age + downtime - clock_.steady();
+    // Whatever a wrong clock has stored, the sums must not overflow.
+    const Duration wall = clock_.wall();
+    const Duration downtime = wall - std::clamp(last.wall, Duration::zero(), wall);
+    offset_ =
+        std::min(last.age, Duration::max() / 2) + std::min(downtime, Duration::max() / 4) - clock_.steady();
   }
 
   [[nodiscard]] Duration now() const { return clock_.steady() + offset_; }

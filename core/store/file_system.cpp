@@ -6,15 +6,14 @@ namespace dedupd::store {
 
 Damage::Damage(const std::string& path, const std::string& what) : IoError(printable(path) + " " + what) {}
 
-std::unique_ptr<File> replace_file(FileSystem& files, const std::string& folder, const std::string& name,
-                                   std::string_view content) {
+void replace_file(FileSystem& files, const std::string& folder, const std::string& name,
+                  std::string_view content) {
   const std::string aside = folder + "/" + name + ".tmp";
-  std::unique_ptr<File> file = files.create(aside, FileSystem::Use::general);
+  const std::unique_ptr<File> file = files.create(aside, FileSystem::Use::general);
   file->write(0, content, {});
   file->sync();
   files.rename(aside, folder + "/" + name);
   files.sync_folder(folder);
-  return file;
 }
 
 }  // namespace dedupd::store

@@ -39,8 +39,8 @@ class FolderLock {
 class FileSystem {
  public:
   /// `bulk` files are written or read once, in blocks that are aligned in memory and in the file to
-  /// `bulk_alignment`.
-  enum class Use : std::uint8_t { general, bulk };
+  /// `bulk_alignment`. Only for `appending` is a file that exists opened for writing.
+  enum class Use : std::uint8_t { general, bulk, appending };
   static constexpr std::size_t bulk_alignment = 4096;
 
   virtual ~FileSystem() = default;
@@ -59,8 +59,8 @@ class FileSystem {
 
 FileSystem& posix_file_system();
 
-/// Puts `content` at folder/name durably, and all at once or not at all. The file is left open.
-std::unique_ptr<File> replace_file(FileSystem& files, const std::string& folder, const std::string& name,
-                                   std::string_view content);
+/// Puts `content` at folder/name durably, and all at once or not at all.
+void replace_file(FileSystem& files, const std::string& folder, const std::string& name,
+                  std::string_view content);
 
 }  // namespace dedupd::store

@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 namespace dedupd::store {
@@ -83,7 +84,8 @@ Journal::Journal(FileSystem& files, const std::string& folder, const std::string
   std::string header(header_bytes, '\0');
   header.replace(0, magic.size(), magic);
   header.replace(mark_offset, sizeof(Mark), bytes_of(mark_of(header_bytes)));
-  file_ = replace_file(files, folder, name, header);
+  replace_file(files, folder, name, header);
+  file_ = files.open(folder + "/" + name, FileSystem::Use::appending);
 }
 
 void Journal::append(const Record& record) {
@@ -94,7 +96,10 @@ void Journal::append(const Record& record) {
               record.stamp.age.count(),
               record.stamp.wall.count()};
   frame.checksum = checksum_of(frame, length_, record.body);
+  // What a failed write left could complete the next one that fails, which is often a retry of its keys.
+  if (std::exchange(has_leftovers_, true)) file_->truncate(length_);
   file_->write(length_, bytes_of(frame), record.body);
+  has_leftovers_ = false;
   length_ += sizeof frame + padded(frame.length);
 }
 
@@ -120,17 +125,25 @@ void Journal::sync_and_mark() {
   marked_ = synced_;
 }
 
-bool Journal::retract(std::uint64_t length) noexcept {
-  try {
-    file_->truncate(length);
-    file_->sync();
-    return true;
-  } catch (const IoError&) {
-    return false;
-  }
+bool Journal::retract(const Record& last) {
+  const std::uint64_t start = length_ - sizeof(Frame) - padded(last.body.size());
+  const auto succeeds = [](auto call) {
+    try {
+      call();
+      return true;
+    } catch (const IoError&) {
+      return false;
+    }
+  };
+  if (!succeeds([&] { file_->truncate(start); })) return false;
+  length_ = start;
+  if (succeeds([&] { file_->sync(); })) return true;
+  succeeds([&] { append(last); });
+  return false;
 }
 
-void read_journal(File& file, const std::string& path, const std::function<void(const Record&)>& visit) {
+JournalExtent read_journal(File& file, const std::string& path,
+                           const std::function<void(const Record&)>& visit) {
   BlockReader reader(file);
   const std::string_view header = reader.at(0, header_bytes);
   if (header.size() < header_bytes || !header.starts_with(magic))
@@ -152,6 +165,7 @@ void read_journal(File& file, const std::string& path, const std::function<void(
   if (offset < synced) {
     throw Damage(path, fmt::format("is damaged at byte {}, though {} bytes were synced", offset, synced));
   }
+  return {synced, offset};
 }
 
 }  // namespace dedupd::store

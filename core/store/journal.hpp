@@ -48,8 +48,9 @@ class Journal {
   /// Syncs, and notes in the header how far, which is how a reader tells damage from a torn tail.
   void sync_and_mark();
 
-  /// Durably removes all past `length`. False if that may not have worked.
-  bool retract(std::uint64_t length) noexcept;
+  /// Durably removes the record that was appended last. If it cannot be sure of that, it does its best to
+  /// keep the record instead, and returns false.
+  bool retract(const Record& last);
 
   [[nodiscard]] std::uint64_t length() const { return length_; }
   [[nodiscard]] std::uint64_t unsynced_bytes() const {
@@ -59,14 +60,21 @@ class Journal {
  private:
   std::unique_ptr<File> file_;
   std::atomic<std::uint64_t> length_;
+  bool has_leftovers_ = false;
   std::atomic<std::uint64_t> synced_;
   std::mutex sync_mutex_;
   std::uint64_t marked_;
   std::string sync_failure_;
 };
 
+struct JournalExtent {
+  std::uint64_t marked = 0;  ///< This much is known to be on disk.
+  std::uint64_t end = 0;     ///< Of the last whole record.
+};
+
 /// Calls `visit` for each record up to the end or a torn tail; a body lasts for that call. Throws Damage
 /// and IoError.
-void read_journal(File& file, const std::string& path, const std::function<void(const Record&)>& visit);
+JournalExtent read_journal(File& file, const std::string& path,
+                           const std::function<void(const Record&)>& visit);
 
 }  // namespace dedupd::store

@@ -8,6 +8,7 @@
 #include <bit>
 #include <charconv>
 #include <filesystem>
+#include <utility>
 
 #include "base/text.hpp"
 #include "store/file_names.hpp"
@@ -23,8 +24,16 @@ std::string first_line(unsigned version, std::string_view body) {
   return fmt::format("{}{} {:016x}\n", magic, version, XXH3_64bits(body.data(), body.size()));
 }
 
+/// The library would cast any number to any type.
+template <class Whole = std::uint64_t>
+Whole whole(const json& value) {
+  const std::uint64_t number = value.get_ref<const json::number_unsigned_t&>();
+  if (!std::in_range<Whole>(number)) throw std::range_error(value.dump() + " is too large");
+  return static_cast<Whole>(number);
+}
+
 Duration duration_at(const json& object, const char* name) {
-  return Duration(object.at(name).get<std::int64_t>());
+  return Duration(whole<std::int64_t>(object.at(name)));
 }
 
 bool is_usable(const filter::Geometry& geometry) {
@@ -33,6 +42,18 @@ bool is_usable(const filter::Geometry& geometry) {
   if (geometry.layout == filter::Layout::classic) return true;
   return geometry.hashes % filter::words_per_line == 0 && std::has_single_bit(geometry.regions) &&
          geometry.regions <= filter::most_regions && geometry.lines_per_slice() > 0;
+}
+
+bool is_usable(const Roster& roster) {
+  std::uint64_t last_id = 0;
+  for (const filter::GenerationInfo& info : roster.generations) {
+    constexpr std::uint64_t most_keys = 1ULL << 56U;
+    if (info.id <= std::exchange(last_id, info.id) || !is_usable(info.geometry) || info.keys > most_keys ||
+        info.capacity > most_keys) {
+      return false;
+    }
+  }
+  return roster.next_id > last_id;
 }
 
 json to_json(const Roster& roster) {
@@ -55,36 +76,43 @@ json to_json(const Roster& roster) {
   return {{"generations", generations}, {"next_id", roster.next_id}};
 }
 
-Roster roster_from(const json& object, const std::string& path) {
-  Roster roster{{}, object.at("next_id")};
+Roster roster_from(const json& object) {
+  Roster roster{{}, static_cast<std::uint64_t>(whole<std::int64_t>(object.at("next_id")))};
   for (const json& item : object.at("generations")) {
     const auto layout = item.at("layout") == "classic" ? filter::Layout::classic : filter::Layout::blocked;
-    roster.generations.push_back({.id = item.at("id"),
-                                  .geometry = {layout, item.at("m"), item.at("k"), item.at("regions")},
-                                  .capacity = item.at("capacity"),
-                                  .expected = item.at("expected"),
-                                  .ceiling = item.at("ceiling"),
-                                  .window = duration_at(item, "window_ns"),
-                                  .keys = item.at("keys"),
-                                  .first_key = duration_at(item, "first_key_ns"),
-                                  .last_key = duration_at(item, "last_key_ns"),
-                                  .sealed = item.at("sealed")});
-    if (!is_usable(roster.generations.back().geometry)) throw Damage(path, "describes an impossible array");
+    roster.generations.push_back(
+        {.id = whole(item.at("id")),
+         .geometry = {layout, whole(item.at("m")), whole<std::uint32_t>(item.at("k")),
+                      whole<std::uint32_t>(item.at("regions"))},
+         .capacity = whole(item.at("capacity")),
+         .expected = whole(item.at("expected")),
+         .ceiling = item.at("ceiling"),
+         .window = duration_at(item, "window_ns"),
+         .keys = whole(item.at("keys")),
+         .first_key = duration_at(item, "first_key_ns"),
+         .last_key = duration_at(item, "last_key_ns"),
+         .sealed = item.at("sealed")});
   }
+  if (!is_usable(roster)) throw std::range_error("its generations are impossible");
   return roster;
 }
 
-Manifest manifest_from(const json& object, const std::string& path) {
+Manifest manifest_from(const json& object) {
   Manifest manifest;
-  object.at("secret").get_to(manifest.secret.bytes);
+  for (std::size_t i = 0; i < manifest.secret.bytes.size(); ++i)
+    manifest.secret.bytes[i] = whole<std::uint8_t>(object.at("secret").at(i));
   manifest.key = object.at("key");
   manifest.ignore = object.at("ignore");
-  manifest.save = object.at("save");
+  manifest.save = static_cast<std::uint64_t>(whole<std::int64_t>(object.at("save")));
   manifest.has_journal = object.at("has_journal");
   manifest.stamp = {duration_at(object, "age_ns"), duration_at(object, "wall_ns")};
-  manifest.roster = roster_from(object.at("roster"), path);
+  manifest.roster = roster_from(object.at("roster"));
   for (const json& item : object.at("files")) {
-    manifest.bits[item.at("generation")] = {item.at("save"), item.at("checksum"), item.at("keys")};
+    manifest.bits[whole(item.at("generation"))] = {whole(item.at("save")), whole(item.at("checksum")),
+                                                   whole(item.at("keys"))};
+  }
+  for (const filter::GenerationInfo& info : manifest.roster.generations) {
+    if (info.keys > 0 && !manifest.bits.contains(info.id)) throw std::range_error("a generation has no file");
   }
   return manifest;
 }
@@ -92,8 +120,10 @@ Manifest manifest_from(const json& object, const std::string& path) {
 template <class Read>
 auto read_json(std::string_view text, const std::string& path, Read read) {
   try {
-    return read(json::parse(text), path);
+    return read(json::parse(text));
   } catch (const json::exception& error) {
+    throw Damage(path, "is not understood: " + printable(error.what()));
+  } catch (const std::range_error& error) {
     throw Damage(path, "is not understood: " + printable(error.what()));
   }
 }

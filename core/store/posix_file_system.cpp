@@ -94,7 +94,7 @@ class PosixFileSystem final : public FileSystem {
   }
 
   std::unique_ptr<File> open(const std::string& path, Use use) override {
-    return std::make_unique<PosixFile>(path, O_RDONLY, use);
+    return std::make_unique<PosixFile>(path, use == Use::appending ? O_WRONLY : O_RDONLY, use);
   }
 
   void rename(const std::string& from, const std::string& to) override {

@@ -30,7 +30,8 @@ void replay(const Record& record, const std::string& path, filter::Generations& 
     return;
   }
   const filter::Generations::List& list = generations.list();
-  if (record.kind != RecordKind::keys || list.empty() || list.back()->info.id != record.generation) {
+  if (record.kind != RecordKind::keys || record.stamp.age < Duration::zero() || list.empty() ||
+      list.back()->info.id != record.generation) {
     throw Damage(path, "is damaged: it has a record that fits no generation");
   }
   list.back()->bloom.insert(record.keys());
@@ -53,11 +54,12 @@ Recovered recover(FileSystem& files, const std::string& folder, const Manifest& 
   for (const std::uint64_t number : journals) {
     const std::string path = folder + "/" + journal_name(number);
     const std::unique_ptr<File> file = files.open(path, FileSystem::Use::general);
-    read_journal(*file, path, [&](const Record& record) {
+    const JournalExtent extent = read_journal(*file, path, [&](const Record& record) {
       replay(record, path, generations);
       if (record.stamp.age >= recovered.stamp.age) recovered.stamp = record.stamp;
       progress(record.body.size());
     });
+    if (extent.end > extent.marked) recovered.has_doubtful_tail = true;
     // After kill -9 the tail may be in the page cache alone, and we are about to answer `seen` for it.
     try {
       file->sync();

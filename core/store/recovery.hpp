@@ -13,6 +13,9 @@ struct Recovered {
   std::uint64_t next_number = 0;  ///< Free for the next save and its journal.
   std::uint64_t journals = 0;
   std::uint64_t journal_bytes = 0;
+  /// A journal goes on past its mark. If its sync failed in the last run, Linux has that part in its cache,
+  /// but will never write it, and no longer says so. Only a save makes it safe.
+  bool has_doubtful_tail = false;
   std::string sync_failure;  ///< If not empty, the journals were read but may not be on disk.
 };
 

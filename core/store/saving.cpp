@@ -38,7 +38,7 @@ bool Store::save_is_due() {
   const std::scoped_lock lock(save_mutex_, state_.mutex);
   const Duration since_save = state_.timeline.now() - last_save_;
   if (failed_saves_ > 0) return since_save >= retry_interval * std::min<std::uint64_t>(failed_saves_, 5);
-  if (losses_ > 0) return true;
+  if (losses_ > 0 || loaded_doubtful_tail_) return true;
   std::uint64_t bytes = 0;
   std::size_t files_in_use = 0;
   bool changed = false;
@@ -99,6 +99,7 @@ void Store::save_now() {
       if (is_unsaved(generation->info)) needed += generation_file_bytes(generation->info.geometry.bytes());
     }
   }
+  if (manifest_presence_ == Presence::loaded) ensure_manifest();
   remove_leftovers();
   // A save that is bound to fail would take the last of the room from the journal.
   if (files_.free_bytes(options_.folder) < needed) {
@@ -121,7 +122,7 @@ void Store::save_now() {
   files_.sync_folder(options_.folder);
   manifest_in_doubt_ = true;
   write_manifest(files_, options_.folder, manifest);
-  manifest_in_doubt_ = false;
+  manifest_in_doubt_ = loaded_doubtful_tail_ = false;
   manifest_ = std::move(manifest);
 
   const std::scoped_lock lock(state_.mutex);
@@ -171,7 +172,7 @@ void Store::close() {
 
 /// Removes the files that the manifest has no use for.
 void Store::remove_leftovers() {
-  if (manifest_in_doubt_) return;
+  if (manifest_in_doubt_ || manifest_presence_ == Presence::loaded) return;
   std::set<std::string> in_use;
   for (const auto& [id, bits] : manifest_.bits) in_use.insert(generation_name(id, bits.save));
   try {

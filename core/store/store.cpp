@@ -25,7 +25,8 @@ key::Secret Store::load(const key::KeySpec& spec) {
     const Recovered recovered = recover(files_, options_.folder, *manifest, state_.generations, progress_);
     state_.timeline.resume(recovered.stamp);
     manifest_ = std::move(*manifest);
-    manifest_exists_ = true;
+    manifest_presence_ = Presence::loaded;
+    loaded_doubtful_tail_ = recovered.has_doubtful_tail;
     next_number_ = recovered.next_number;
     older_journals_ = recovered.journals;
     older_journal_bytes_ = recovered.journal_bytes;
@@ -41,10 +42,12 @@ key::Secret Store::load(const key::KeySpec& spec) {
   return manifest_.secret;
 }
 
-/// Keys without their secret would look like damage. Needs save_mutex_.
+/// Before any other change, which a power cut must not keep while it loses what came earlier. Needs
+/// save_mutex_.
 void Store::ensure_manifest() {
-  if (!manifest_exists_) write_manifest(files_, options_.folder, manifest_);
-  manifest_exists_ = true;
+  if (manifest_presence_ == Presence::absent) write_manifest(files_, options_.folder, manifest_);
+  if (manifest_presence_ == Presence::loaded) files_.sync_folder(options_.folder);
+  manifest_presence_ = Presence::durable;
 }
 
 /// Needs save_mutex_.
@@ -76,10 +79,8 @@ bool Store::record(std::span<const Fingerprint> keys, const filter::Stamp& stamp
   if (!has_journal(options_.persistence)) return true;
   if (!journal_) return false;
   const Record record{RecordKind::keys, state_.generations.list().back()->info.id, stamp, as_body(keys)};
-  std::uint64_t length_before = 0;
   try {
     if (journaled_revision_ != state_.generations.revision()) append_roster(stamp);
-    length_before = journal_->length();
     journal_->append(record);
     last_stamp_ = stamp;
   } catch (const IoError& error) {
@@ -93,7 +94,7 @@ bool Store::record(std::span<const Fingerprint> keys, const filter::Stamp& stamp
     report(error.what());
     // If the record may come back after a restart, `error storage` would turn the retry into a wrong
     // `seen`. Then `new` is the answer that cannot destroy an event.
-    return !journal_->retract(length_before);
+    return !journal_->retract(record);
   }
   report({});
   return true;

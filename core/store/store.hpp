@@ -85,8 +85,10 @@ class Store {
   std::mutex save_mutex_;
   std::unique_ptr<FolderLock> lock_;  ///< Null once closed.
   Manifest manifest_;
-  bool manifest_exists_ = false;
-  bool manifest_in_doubt_ = false;  ///< Replacing it failed, perhaps after the rename.
+  /// The last run may have died between a rename and the sync of the folder.
+  enum class Presence : std::uint8_t { absent, loaded, durable } manifest_presence_ = Presence::absent;
+  bool manifest_in_doubt_ = false;     ///< Replacing it failed, perhaps after the rename.
+  bool loaded_doubtful_tail_ = false;  ///< And no save has covered it yet.
   std::uint64_t next_number_ = 1;
   Duration last_save_{};
 

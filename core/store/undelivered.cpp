@@ -19,8 +19,9 @@ void write_undelivered(FileSystem& files, const std::string& folder, const std::
 
 std::vector<Undelivered<std::string>> read_undelivered(FileSystem& files, const std::string& path) {
   std::vector<Undelivered<std::string>> parts;
-  read_journal(*files.open(path, FileSystem::Use::general), path, [&](const Record& record) {
-    if (record.kind == RecordKind::events) {
+  const std::unique_ptr<File> file = files.open(path, FileSystem::Use::general);
+  const JournalExtent extent = read_journal(*file, path, [&](const Record& record) {
+    if (record.kind == RecordKind::events && (record.body.empty() || record.body.ends_with('\n'))) {
       parts.push_back({std::string(record.body), {}});
     } else if (record.kind == RecordKind::keys && !parts.empty()) {
       parts.back().keys.assign(record.keys().begin(), record.keys().end());
@@ -28,6 +29,9 @@ std::vector<Undelivered<std::string>> read_undelivered(FileSystem& files, const 
       throw Damage(path, "is not a file of undelivered events");
     }
   });
+  // It was synced whole before it got its name, so it has no excuse for a torn tail.
+  if (parts.empty() || extent.end != file->size())
+    throw Damage(path, "is damaged at byte " + std::to_string(extent.end));
   return parts;
 }
 

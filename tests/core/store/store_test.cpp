@@ -159,6 +159,81 @@ TEST_CASE("Snapshots are taken on their interval, and a failed one stops recordi
   CHECK(rig.check(0, 2) == "sn");
 }
 
+TEST_CASE("Keys whose sync failed before a kill are made safe by the next run", "[store]") {
+  Rig rig(stored(100));
+  rig.add(0, 10);
+  rig.files.allows = [](const std::string& call, const std::string&) { return call != "sync"; };
+  rig.filter->tick();
+  rig.files.allows = nullptr;
+  rig.restart();
+  rig.filter->save_if_due();
+  rig.files.crash(MemoryFiles::Crash::drop, 0);
+  rig.restart();
+  CHECK(all_are(rig.check(0, 10), 's'));
+}
+
+TEST_CASE("A key that gets `new` though its sync failed outlasts a kill", "[store]") {
+  Rig rig(stored(100, Persistence::sync));
+  rig.files.allows = [](const std::string& call, const std::string&) { return call != "sync"; };
+  CHECK(rig.add(0) == "n");
+  CHECK(rig.add(1) == "S");
+  rig.files.allows = nullptr;
+  rig.restart();
+  CHECK(rig.check(0, 2) == "sn");
+}
+
+TEST_CASE("Two failed writes do not add up to a record", "[store]") {
+  Rig rig(stored(100));
+  rig.files.allows = [](const std::string& call, const std::string&) { return call != "write"; };
+  CHECK(rig.add(0, 2) == "SS");
+  CHECK(rig.add(0) == "S");
+  rig.files.allows = nullptr;
+  rig.restart();
+  CHECK(rig.add(0, 2) == "nn");
+}
+
+TEST_CASE("A start removes nothing on the word of a manifest that may not be on disk", "[store]") {
+  Rig rig(stored(100));
+  fill(rig);
+  bool is_renamed = false;
+  rig.files.allows = [&](const std::string& call, const std::string& path) {
+    is_renamed = is_renamed || (call == "rename" && has(path, "manifest"));
+    return call != "sync folder" || !is_renamed;
+  };
+  for (int run = 0; run < 2; ++run) {
+    CHECK(has(failure_of([&] { rig.filter->save(); }), "sync folder"));
+    rig.restart();
+  }
+  for (std::uint64_t seed = 0; seed < 30; ++seed) {
+    MemoryFiles disk(rig.files);
+    disk.crash(MemoryFiles::Crash::garble, seed);
+    REQUIRE(all_are(Rig(rig.options, 1, 1ULL << 30U, disk).check(0, 80), 's'));
+  }
+}
+
+TEST_CASE("A filter that was closed does not claim to be cleared", "[store]") {
+  const Rig rig(stored(100));
+  rig.filter->close();
+  CHECK(has(failure_of([&] { rig.filter->clear(); }), "was removed"));
+}
+
+TEST_CASE("A manifest with a right checksum and impossible content is refused", "[store]") {
+  const Rig rig(stored(100));
+  fill(rig);
+  using Change = void (*)(store::Manifest&);
+  for (const Change change : std::initializer_list<Change>{
+           [](store::Manifest& manifest) { manifest.bits.clear(); },
+           [](store::Manifest& manifest) { manifest.roster.next_id = 1; },
+           [](store::Manifest& manifest) { manifest.stamp.age = Duration::min(); },
+           [](store::Manifest& manifest) { manifest.roster.generations[0].geometry.regions = 3; }}) {
+    MemoryFiles disk(rig.files);
+    store::Manifest manifest = store::read_manifest(disk, rig.options.folder).value();
+    change(manifest);
+    store::write_manifest(disk, rig.options.folder, manifest);
+    check_refused(rig.options, disk, "manifest is not understood");
+  }
+}
+
 TEST_CASE("Without persistence the disk is not touched", "[store]") {
   Rig rig(stored(100));
   fill(rig);
@@ -177,6 +252,10 @@ TEST_CASE("Undelivered events come back with their keys", "[store]") {
   REQUIRE(parts.size() == 2);
   CHECK(parts[0].lines + parts[1].lines == "one\ntwo\nthree\n");
   CHECK((parts[0].keys == keys_of(0, 1) && parts[1].keys.empty()));
+  // The power cut has cost the mark, which would have shown that the file is cut.
+  const std::string content = files.contents().at("kept/a.forward");
+  files.put("kept/a.forward", content.substr(0, content.size() - 50));
+  CHECK(has(failure_of([&] { store::read_undelivered(files, "kept/a.forward"); }), "is damaged"));
 }
 
 }  // namespace dedupd::test
