@@ -62,10 +62,8 @@ std::string show_settings(const Sections& sections) {
       const Setting& setting = *given.setting;
       if (!section.scope && setting.scope == Scope::listener && !top_listens(sections)) continue;
       if (is_member ? !is_for_member(setting) : setting.scope == Scope::kafka) continue;
-      const bool needs_quotes = given.value.find_first_of("#;") != std::string::npos;
-      text += fmt::format("{0} = {2}{1}{2}\n",
-                          section.scope && setting.name == "listen" ? "address" : setting.name,
-                          printable(given.shown_value()), needs_quotes ? "'" : "");
+      text += fmt::format("{} = {}\n", section.scope && setting.name == "listen" ? "address" : setting.name,
+                          printable(given.quoted_value()));
     }
   }
   return text;

@@ -43,17 +43,24 @@ std::string_view unquoted(std::string_view value, std::string_view quotes) {
   return is_quoted ? value.substr(1, value.size() - 2) : value;
 }
 
+/// In a path, double quotes mean one name exactly.
+std::string_view quotes_for(const Setting& setting) {
+  return setting.type == "PATHS" ? "'" : "\"'";
+}
+
+bool looks_like_quoted_paths(const Setting& setting, std::string_view value) {
+  return setting.type == "PATHS" && unquoted(value, "\"") != value &&
+         value.find_first_of(",?") != std::string_view::npos;
+}
+
 std::string clean_value(const Setting& setting, std::string_view value) {
-  // In a path, double quotes mean one name exactly.
-  if (setting.type != "PATHS") return std::string(unquoted(value, "\"'"));
-  const std::string_view inner = unquoted(value, "\"");
-  if (inner != value && inner.find_first_of(",?") != std::string_view::npos) {
-    throw ConfigError(std::string(setting.name) +
-                      ": double quotes make this the name of one field; leave them out to "
-                      "list paths, or write '" +
-                      printable(value) + "' if that is the name");
+  if (looks_like_quoted_paths(setting, value)) {
+    throw ConfigError(
+        std::string(setting.name) +
+        ": double quotes make this the name of one field; leave them out to list paths, or write '" +
+        printable(value) + "' if that is the name");
   }
-  return std::string(unquoted(value, "'"));
+  return std::string(unquoted(value, quotes_for(setting)));
 }
 
 Section parse_heading(std::string_view line) {
@@ -150,6 +157,18 @@ std::string Assignment::shown_value() const {
   const std::size_t equals = value.find('=');
   if (!setting->is_secret()) return value;
   return equals == std::string::npos ? "..." : value.substr(0, equals) + "=...";
+}
+
+std::string Assignment::quoted_value() const {
+  std::string shown = shown_value();
+  for (const std::string quote : {"", "'", "\""}) {
+    std::string quoted = quote + shown + quote;
+    if (unquoted(trim(without_comment(quoted)), quotes_for(*setting)) == shown &&
+        !looks_like_quoted_paths(*setting, quoted)) {
+      return quoted;
+    }
+  }
+  return shown;
 }
 
 bool Section::has(std::string_view setting) const {

@@ -16,6 +16,8 @@ struct Assignment {
 
   /// The value, less any secret.
   [[nodiscard]] std::string shown_value() const;
+  /// The same, in the quotes that it needs in a file.
+  [[nodiscard]] std::string quoted_value() const;
 };
 
 /// Settings as they were typed.

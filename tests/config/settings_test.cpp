@@ -50,11 +50,17 @@ TEST_CASE("Sections add filters and listeners, and inherit nothing", "[config]")
 TEST_CASE("A file as people save it means what the clean one means", "[config]") {
   const std::string clean =
       shown("key = id\nerror_rate = 1e-6\nwhen_full = refuse\nstate_dir = /a#b\n[filter.x]\nm = 10\nk = 3\n");
-  CHECK(has(clean, "state_dir = '/a#b'\n"));
+  CHECK(has(clean, "state_dir = /a#b\n"));
   CHECK(shown(clean) == clean);
   CHECK(shown("\xEF\xBB\xBF; note\r\n\r\n  KEY='id'  \r\nError-Rate\t=\t\"1e-6\" # why\r\nwhen_full = refuse "
               "; so\r\n"
               "state_dir = \"/a#b\"\r\n[ Filter \"X\" ]  # more\r\nk=3\rm=10") == clean);
+}
+
+TEST_CASE("The settings in effect are quoted so that they read back", "[config]") {
+  const std::string line = GENERATE("state_dir = /a#b\n", "state_dir = /it's;here\n", "state_dir = '/a #b'\n",
+                                    "state_dir = \"/it's #1\"\n", "key = '\"a,b\"'\n");
+  CHECK(has(shown(line), line));
 }
 
 TEST_CASE("The example file is valid, with each of its suggestions too", "[config]") {
