@@ -26,9 +26,13 @@ FaultText describe(Fault fault) {
     case Fault::too_deep: return {depth, "nested more than 1024 levels"};
     case Fault::key_absent: return {key, "a key field is absent"};
     case Fault::key_empty: return {key, "a key field is null or empty"};
+    case Fault::array_of_events:
+      return {key, "this is an array of events; for one event a line, convert it with: jq -c '.[]'"};
     case Fault::key_has_several_fields:
       return {key, "the key has several fields; send an event, not a value"};
-    case Fault::too_long: return {length, "the line is longer than max_line"};
+    case Fault::too_long:
+      return {length,
+              "the line is longer than max_line; if it is an array of events, convert it with: jq -c '.[]'"};
     case Fault::no_buffer: return {length, "no buffer memory is left for a line this long"};
     case Fault::unfinished: return {length, "the input broke off inside this line"};
     case Fault::filter_full: return {full, "the filter has no room for a new key"};

@@ -31,6 +31,7 @@ enum class Fault : std::uint8_t {
   too_deep,
   key_absent,
   key_empty,
+  array_of_events,
   key_has_several_fields,
   too_long,
   no_buffer,

@@ -37,6 +37,10 @@ constexpr bool starts_as_utf16(std::string_view text) {
   return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
 }
 
+constexpr bool starts_as_array_of_objects(std::string_view text) {
+  return text.starts_with('[') && trim(text.substr(1)).starts_with('{');
+}
+
 std::string lower_case(std::string_view text);
 
 /// Someone else's text, made safe for a reply, log or terminal: control characters and bytes that are

@@ -1,7 +1,5 @@
 // One decision: test in parallel, settle repeats and claims in order, journal, and only then set bits.
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
 
 #include "engine/claimant.hpp"
@@ -163,8 +161,7 @@ void Filter::decide(std::span<Request* const> requests) {
     }
   }
   for (const Request* request : requests) tally_.count(request->events.first(request->decided));
-  if (!options_.warns_of_wrong_key) return;
-  if (const auto warning = tally_.take_warning(false)) spdlog::warn("filter {}: {}", options_.name, *warning);
+  warn_of_input();
 }
 
 void Filter::decide(Request& request) {

@@ -120,6 +120,13 @@ Fault Filter::replay(std::span<const Fingerprint> keys) {
 void Filter::count_refusal(Fault fault) {
   const std::scoped_lock lock(state_.mutex);
   tally_.count_error(fault);
+  warn_of_input();
+}
+
+void Filter::warn_of_input() {
+  if (!options_.warns_of_input) return;
+  while (const auto advice = tally_.take_advice()) spdlog::warn("filter {}: {}", options_.name, *advice);
+  if (const auto warning = tally_.take_warning(false)) spdlog::warn("filter {}: {}", options_.name, *warning);
 }
 
 Fault Filter::explain(const Fingerprint& key, Explanation& explanation) {
@@ -175,6 +182,7 @@ void Filter::clear() {
   if (!damage_.empty()) throw IoError(damage_);
   {
     const std::scoped_lock lock(state_.mutex);
+    if (refusal_ != Fault::none) throw ConfigError("filter " + options_.name + " was removed meanwhile");
     state_.generations.clear();
     state_.generations.make_room(1, state_.timeline.now());
   }

@@ -65,7 +65,7 @@ class Filter {
   /// Moves windows on and syncs the journal. To be called at least twice a second.
   void tick();
   void save_if_due();
-  /// These two wait for the disk, and throw IoError.
+  /// These two wait for the disk, and throw Failure.
   void save();
   void clear();
 
@@ -83,6 +83,7 @@ class Filter {
   bool make_room(std::uint64_t keys, Duration now);
   bool record(std::span<const Fingerprint> keys, Duration now);
   Fault record_delivered(std::span<const Fingerprint> keys);
+  void warn_of_input();
 
   const FilterOptions options_;
   Environment& environment_;

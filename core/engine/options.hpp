@@ -15,7 +15,7 @@ struct FilterOptions {
   store::Persistence persistence = store::Persistence::none;
   Duration snapshot_interval = Duration::max();
   std::string folder;
-  bool warns_of_wrong_key = true;
+  bool warns_of_input = true;
 };
 
 }  // namespace dedupd::engine

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace dedupd::engine {
 
 void Tally::count(std::span<const Event> events) {
@@ -29,6 +31,18 @@ void Tally::count(std::span<const Event> events) {
   if (recent_ >= 1000) recent_ = recent_without_key_ = 0;
   recent_ += events.size();
   recent_without_key_ += without_key;
+}
+
+void Tally::count_error(Fault fault) {
+  ++counts_.errors[static_cast<std::size_t>(describe(fault).code)];
+  const bool is_wrong_form = fault == Fault::utf16 || fault == Fault::pretty_printed ||
+                             fault == Fault::array_of_events || fault == Fault::too_long;
+  if (is_wrong_form && std::ranges::count(wrong_forms_, fault) == 0) wrong_forms_.push_back(fault);
+}
+
+std::optional<std::string> Tally::take_advice() {
+  if (advised_ == wrong_forms_.size()) return std::nullopt;
+  return fmt::format("a line cannot be judged: {}", describe(wrong_forms_[advised_++]).sentence);
 }
 
 std::optional<std::string> Tally::take_warning(bool at_end) {

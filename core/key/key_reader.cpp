@@ -34,8 +34,11 @@ namespace {
 
 /// Names the cause where a whole file is in the wrong form.
 Fault diagnose(std::string_view event, Fault fault) {
-  if (starts_as_utf16(event) || (event.size() > 2 && event[0] == '\0' && event[2] == '\0'))
-    return Fault::utf16;
+  const auto every_other_is_nul = [&](std::size_t first) {
+    return event.size() > first + 2 && event[first] == '\0' && event[first + 2] == '\0';
+  };
+  if (starts_as_utf16(event) || every_other_is_nul(0) || every_other_is_nul(1)) return Fault::utf16;
+  if (fault == Fault::key_absent && starts_as_array_of_objects(event)) return Fault::array_of_events;
   return event == "{" || event == "[" || event == "[{" ? Fault::pretty_printed : fault;
 }
 
@@ -104,7 +107,8 @@ Fault KeyReader::fold_event(const Form& form, std::string_view event, bool is_va
   if (last == nullptr) return diagnose(event, grammar.fault());
   if (!grammar.at_end(last)) return Fault::trailing_text;
   if (tokens.text == lines_.data() && next_token_ == tokens.first) next_token_ = last;
-  return is_whole ? Fault::none : walk.combine(spec.fields, matches, key);
+  const Fault fault = is_whole ? Fault::none : walk.combine(spec.fields, matches, key);
+  return fault == Fault::none ? fault : diagnose(event, fault);
 }
 
 template <class Form>

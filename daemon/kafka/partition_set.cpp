@@ -70,7 +70,7 @@ engine::FilterOptions PartitionSet::options_for(int number) const {
   engine::FilterOptions options = options_.filter;
   options.name = "partition-" + std::to_string(number);
   options.folder = folder_ + "/" + options.name;
-  options.warns_of_wrong_key = false;  // Events without the key never reach a partition.
+  options.warns_of_input = false;  // Events without the key never reach a partition.
   if (options.persistence != store::Persistence::none) options.persistence = store::Persistence::cache;
   const auto share = [&](std::uint64_t whole) { return (whole + group_.partitions - 1) / group_.partitions; };
   options.shape.m = share(options.shape.m);

@@ -55,6 +55,7 @@ void Round::read_keys(const std::vector<Message>& records) {
     }
   });
   tally_.count(events_);
+  while (const auto advice = tally_.take_advice()) spdlog::warn("{}", *advice);
   if (const auto warning = tally_.take_warning(false)) spdlog::warn("{}", *warning);
 }
 

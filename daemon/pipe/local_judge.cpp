@@ -53,7 +53,7 @@ std::unique_ptr<Judge> make_local_judge(engine::FilterOptions options, engine::E
   if (remember != Remember::as_written && options.persistence != store::Persistence::none) {
     options.persistence = store::Persistence::snapshot;
   }
-  options.warns_of_wrong_key = false;  // The run's report does.
+  options.warns_of_input = false;  // The run's report does.
   return std::make_unique<LocalJudge>(options, environment, remember);
 }
 

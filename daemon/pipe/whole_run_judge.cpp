@@ -102,7 +102,7 @@ class WholeRunJudge final : public Judge {
 
 std::unique_ptr<Judge> make_whole_run_judge(std::unique_ptr<RemoteFilter> remote, const filter::Shape& shape,
                                             engine::Environment& environment, bool remembers) {
-  engine::FilterOptions own{.key = remote->key(), .shape = shape, .warns_of_wrong_key = false};
+  engine::FilterOptions own{.key = remote->key(), .shape = shape, .warns_of_input = false};
   // The run's own filter must add next to nothing to the daemon's error rate.
   own.shape.error_rate = std::min(remote->error_rate() / 1000, shape.error_rate);
   own.shape.window = remote->window();

@@ -27,7 +27,7 @@ std::string_view advice_for_only_line(std::string_view start, bool is_json) {
   if (start.substr(0, start.find('\n')).find('\r') != std::string_view::npos) {
     return "if its lines end in CR alone, convert it with: tr '\\r' '\\n'";
   }
-  if (is_json && start.starts_with('[') && trim(start.substr(1)).starts_with('{')) {
+  if (is_json && starts_as_array_of_objects(start)) {
     return "it is one JSON array; to get an event a line, convert it with: jq -c '.[]'";
   }
   return "";

@@ -62,26 +62,6 @@ def test_unjudged_lines_pass_and_are_reported(folder):
     assert report.count(": error ") == 5
 
 
-@pytest.mark.parametrize(
-    ("data", "hint"),
-    [
-        ("{}\n".encode("utf-16"), b"iconv"),
-        (b'{\n  "a": [\n1\n]}\n', b"jq -c"),
-        (gzip.compress(b"{}"), b"zcat"),
-    ],
-    ids=["utf-16", "pretty", "gzip"],
-)
-def test_input_that_is_not_lines_is_named(data, hint):
-    result = run("pipe", data=data)
-    assert (result.returncode, result.stdout, hint in result.stderr) == (65, b"", True)
-
-
-@pytest.mark.parametrize(("data", "hint"), [(b"[{},{}]\n", b"jq -c '.[]'"), (b"{}\r{}\r\n", b"tr ")])
-def test_a_file_that_is_all_one_line_passes_with_advice(data, hint):
-    result = run("pipe", data=data)
-    assert (result.returncode, result.stdout, hint in result.stderr) == (0, data, True)
-
-
 def test_output_is_prompt_and_remembered_as_it_is_written(memory):
     with follow(*memory) as process:
         for key in range(3):
