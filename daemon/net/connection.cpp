@@ -38,9 +38,13 @@ void Connection::end_exchange() {
   if (exchange_) std::exchange(exchange_, nullptr)->detach();
 }
 
-bool Connection::is_backed_up() const {
-  const std::size_t backlog = outbox_.backlog_bytes();
-  return backlog > most_when_tight && (backlog > most_unread_replies || services_.memory_is_tight());
+bool Connection::is_backed_up() {
+  const std::size_t most = services_.memory_is_spent()   ? 0
+                           : services_.memory_is_tight() ? most_when_tight
+                                                         : most_unread_replies;
+  const bool is_over = outbox_.backlog_bytes() > most;
+  was_backed_up_ = was_backed_up_ || is_over;
+  return is_over;
 }
 
 void Connection::wake() {
@@ -64,11 +68,11 @@ void Connection::wake_soon() {
 }
 
 void Connection::flush() {
-  const bool was_backed_up = is_backed_up();
   const std::uint64_t completed = outbox_.completed();
   if (!outbox_.flush(*stream_)) return close();
-  if (was_backed_up && !is_backed_up()) wake_soon();
-  if (is_backed_up() && !std::exchange(listener_->has_warned_of_deaf_sender, true)) {
+  if (!is_backed_up()) {
+    if (std::exchange(was_backed_up_, false)) wake_soon();
+  } else if (!std::exchange(listener_->has_warned_of_deaf_sender, true)) {
     spdlog::warn(
         "listener {}: a client is not reading its replies, so it is not read from either; a sender that "
         "never reads needs a listener with `forward`",
@@ -88,7 +92,7 @@ void Connection::flush() {
 void Connection::linger() {
   if (phase_ == Phase::finishing) {
     phase_ = Phase::lingering;
-    stream_->end_output();
+    if (ending_ == Ending::orderly) stream_->end_output();
     timer_.start(stopping_ ? 250ms : 2s, [this] { close(); });
   }
   if (phase_ != Phase::lingering) return;
@@ -135,8 +139,9 @@ void Connection::turn_away(const std::string& reason) {
   listener_->note_stranger(reason);
 }
 
-void Connection::finish() {
+void Connection::finish(Ending ending) {
   end_exchange();
+  ending_ = ending;
   phase_ = Phase::finishing;
 }
 

@@ -52,7 +52,7 @@ class Connection : public Sender, public std::enable_shared_from_this<Connection
   [[nodiscard]] virtual std::size_t memory_bytes() const { return 0; }
 
   void reply(Parcel parcel) override { outbox_.push(std::move(parcel)); }
-  [[nodiscard]] bool is_backed_up() const final;
+  [[nodiscard]] bool is_backed_up() final;
 
   /// Whether a read is due in this turn. If not, the connection is woken when one is.
   bool may_read();
@@ -62,8 +62,10 @@ class Connection : public Sender, public std::enable_shared_from_this<Connection
   void start_exchange(protocol::Dialect dialect);
   void end_exchange();
 
-  /// Closes once the replies are out.
-  void finish();
+  enum class Ending : bool { orderly, reset };
+
+  /// Closes once the replies are out. A reset needs the stream to be set up for it.
+  void finish(Ending ending = Ending::orderly);
   void close();
   void turn_away(const std::string& reason);
 
@@ -85,6 +87,7 @@ class Connection : public Sender, public std::enable_shared_from_this<Connection
 
   Callback on_closed_;
   Phase phase_ = Phase::open;
+  Ending ending_ = Ending::orderly;
   Outbox outbox_;
   Lease memory_;
   Timer timer_;
@@ -93,7 +96,8 @@ class Connection : public Sender, public std::enable_shared_from_this<Connection
   bool readable_ = true;
   bool has_read_ = false;  ///< In this turn.
   bool wants_read_ = false;
-  bool was_active_ = false;  ///< Since the last sweep.
+  bool was_active_ = false;     ///< Since the last sweep.
+  bool was_backed_up_ = false;  ///< Work was left for that reason, which another thread may since have ended.
   bool wake_is_posted_ = false;
   bool input_ended_ = false;
 };

@@ -14,6 +14,8 @@ using Need = protocol::Session::Need;
 
 // A quiet connection never gets a larger buffer than this.
 constexpr std::size_t smallest_read = 1024;
+// Thousands of clients that read nothing may each hold this much, beyond the budget.
+constexpr std::size_t smallest_output = 4096;
 
 }  // namespace
 
@@ -29,7 +31,7 @@ Exchange::Exchange(Services& services, std::shared_ptr<Listener> listener, proto
 
 std::span<char> Exchange::space() {
   if (services_.memory_is_tight())
-    read_bytes_ = std::min(read_bytes_, (services_.memory().available() > 0 ? 16 : 1) * smallest_read);
+    read_bytes_ = std::min(read_bytes_, (services_.memory_is_spent() ? 1 : 16) * smallest_read);
   return session_.framer().space(read_bytes_);
 }
 
@@ -56,7 +58,7 @@ void Exchange::work() {
   if (!is_patient_ && state_ != State::busy) session_.stop_waiting_for_others();
   if (state_ != State::busy && deadline()) session_.commands().expire_if_due();
   while (state_ == State::ready && !sender_->is_backed_up()) {
-    const Need need = session_.advance();
+    const Need need = services_.memory_is_spent() ? session_.advance(smallest_output) : session_.advance();
     route();
     if (state_ == State::ready) meet(need);
   }

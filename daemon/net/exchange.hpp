@@ -16,8 +16,8 @@ namespace dedupd::net {
 class Sender {
  public:
   virtual void reply(Parcel parcel) = 0;
-  /// Whether it has too many replies unsent.
-  [[nodiscard]] virtual bool is_backed_up() const = 0;
+  /// Whether it has too many replies unsent. If so, it goes on when they are out.
+  [[nodiscard]] virtual bool is_backed_up() = 0;
   /// The exchange has something more to do.
   virtual void wake() = 0;
 

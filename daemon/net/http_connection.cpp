@@ -22,7 +22,9 @@ constexpr Duration patience_with_absence = 2s;
 class HttpConnection final : public Connection {
  public:
   explicit HttpConnection(Arrival arrival)
-      : Connection(std::move(arrival)), head_due_(opened_ + greeting_timeout) {
+      : Connection(std::move(arrival)),
+        sure_gzip_(services_.sure_gzip_requests),
+        head_due_(opened_ + greeting_timeout) {
     reader_.emplace();
   }
 
@@ -57,6 +59,8 @@ class HttpConnection final : public Connection {
                   "the only Content-Encoding is gzip");
     }
     if (stopping_) return fail(unavailable, "dedupd is stopping");
+    if (head_.is_gzip() && !sure_gzip_.try_resize(1) && services_.memory_is_tight())
+      return fail(unavailable, "no memory is left to unpack another body; send it again");
     if (head_.expects_continue) Connection::reply({.bytes = "HTTP/1.1 100 Continue\r\n\r\n"});
     const config::ListenerOptions& options = listener_->options;
     begin_response(options.emit == config::Emit::verdicts || options.input == engine::Input::text
@@ -160,6 +164,7 @@ class HttpConnection final : public Connection {
     end_exchange();
     response_.reset();
     reader_.emplace();
+    sure_gzip_.resize(0);
     head_ = {};
     has_body_ = false;
     waiting_since_.reset();
@@ -211,7 +216,7 @@ class HttpConnection final : public Connection {
   }
 
   [[nodiscard]] std::size_t memory_bytes() const override {
-    return input_.capacity() + (response_ ? response_->held_bytes() : 0);
+    return input_.capacity() + reader_->memory_bytes() + (response_ ? response_->held_bytes() : 0);
   }
 
   protocol::Buffer input_;
@@ -220,6 +225,7 @@ class HttpConnection final : public Connection {
   bool has_body_ = false;
   bool is_done_ = false;
   std::optional<protocol::HttpReader> reader_;
+  Lease sure_gzip_;
   protocol::HttpHead head_;
   std::optional<HttpResponse> response_;
   Duration head_due_;

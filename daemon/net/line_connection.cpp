@@ -11,7 +11,7 @@ class LineConnection final : public Connection {
     protocol::Dialect dialect = listener_->dialect();
     dialect.is_administrator = is_administrator_;
     start_exchange(std::move(dialect));
-    if (listener_->forward) stream_->reset_on_close(true);
+    if (emits_events(listener_->options.emit)) stream_->reset_on_close(true);
   }
 
  private:
@@ -50,16 +50,14 @@ class LineConnection final : public Connection {
     return transfer.bytes;
   }
 
-  /// With `forward`, an orderly close tells the sender that all its events are delivered or kept.
+  /// A sender that gets no verdicts would take a lost event for a repeat. So only one whose events have all
+  /// been dealt with gets an orderly close.
   void conclude() {
     if (!exchange_->is_authenticated()) turn_away("it did not send the token");
-    if (!listener_->forward) return finish();
-    if (!ended_cleanly_ || !exchange_->failure().empty() || !exchange_->is_authenticated() ||
-        !exchange_->has_delivered_all()) {
-      return close();
-    }
-    stream_->reset_on_close(false);
-    finish();
+    const bool is_complete = ended_cleanly_ && exchange_->failure().empty() &&
+                             exchange_->is_authenticated() && exchange_->has_delivered_all();
+    if (is_complete || !emits_events(listener_->options.emit)) return finish();
+    listener_->forward ? close() : finish(Ending::reset);
   }
 
   void refuse(const std::string& reason) {

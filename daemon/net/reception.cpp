@@ -38,8 +38,8 @@ bool is_allowed(const config::ListenerOptions& options, const Endpoint& peer) {
 /// Says why, if the client can be expected to understand.
 void refuse(const Port& port, const Descriptor& client, const std::string& reason, const char* http_status) {
   port.listener->note_stranger(reason);
-  if (port.listener->forward) reset_on_close(client.get(), true);
-  if (port.wanted.tls || port.listener->forward) return;
+  if (!port.wanted.http && emits_events(port.listener->options.emit)) reset_on_close(client.get(), true);
+  if (port.wanted.tls || (port.listener->forward && !port.wanted.http)) return;
   const std::string line =
       port.wanted.http
           ? fmt::format("HTTP/1.1 {}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n", http_status)

@@ -24,11 +24,13 @@ struct Services {
   [[nodiscard]] Budget& memory() const { return host.environment.buffer_memory; }
   /// The second half of the budget is kept for long lines and claims.
   [[nodiscard]] bool memory_is_tight() const { return memory().available() < memory().limit() / 2; }
+  [[nodiscard]] bool memory_is_spent() const { return memory().available() == 0; }
 
   Loop& loop;
   protocol::Host& host;
   const config::DaemonOptions& options;
   Budget long_line_disk{4 * LongLine::longest};
+  Budget sure_gzip_requests{32};  ///< So many are taken even while memory is tight.
   Dispatcher dispatcher;
   Background errands;
   Destinations destinations;

@@ -156,7 +156,13 @@ void reset_on_close(int socket, bool enabled) {
   set_option(socket, SOL_SOCKET, SO_LINGER, linger{enabled ? 1 : 0, 0});
 }
 
+void Stream::reset_on_close(bool enabled) {
+  resets_on_close_ = enabled;
+  net::reset_on_close(socket_.descriptor(), enabled);
+}
+
 void Stream::end_output() {
+  if (resets_on_close_) reset_on_close(false);
   if (input_refused_ && is_tcp_) {
     set_option(socket_.descriptor(), SOL_SOCKET, SO_DETACH_FILTER, 0);
     set_least_ttl(socket_.descriptor(), 0);

@@ -52,8 +52,8 @@ class Stream {
 
   /// Makes the kernel take no further bytes from the peer, so that all it has acknowledged can still be read.
   void refuse_input();
-  void reset_on_close(bool enabled) { net::reset_on_close(socket_.descriptor(), enabled); }
-  /// Tells the peer that nothing more will come.
+  void reset_on_close(bool enabled);
+  /// Tells the peer that nothing more will come. The close is then no reset.
   void end_output();
 
  private:
@@ -67,6 +67,7 @@ class Stream {
   bool established_ = false;
   bool read_needs_write_ = false;
   bool input_refused_ = false;
+  bool resets_on_close_ = false;
   std::uint64_t sent_ = 0;
   std::string failure_;
 };

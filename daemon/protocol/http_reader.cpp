@@ -28,7 +28,8 @@ std::string_view view_of(const Text& text) {
 
 struct HttpReader::State {
   http::request_parser<http::buffer_body> parser;
-  std::optional<Inflater> inflater;
+  bool is_gzip = false;
+  std::optional<Inflater> inflater;  ///< Made late, so that a request that is refused never has one.
   bool is_unpacked = false;
 
   /// False if it got nowhere.
@@ -80,13 +81,14 @@ bool HttpReader::read_head(std::string_view& bytes, HttpHead& head) {
           .keep_alive = parser.keep_alive() && request.version() >= 11,
           .is_chunked = parser.chunked(),
           .understands_chunks = request.version() >= 11};
-  if (head.is_gzip()) state_->inflater.emplace();
+  state_->is_gzip = head.is_gzip();
   return true;
 }
 
 std::size_t HttpReader::read_body(std::string_view& bytes, std::span<char> into) {
   State& state = *state_;
-  if (!state.inflater) return state.read_raw_body(bytes, into);
+  if (!state.is_gzip) return state.read_raw_body(bytes, into);
+  if (!state.inflater) state.inflater.emplace();
   const auto read_packed = [&](std::span<char> block) { return state.read_raw_body(bytes, block); };
   if (const std::size_t count = state.inflater->read(into, read_packed); count > 0) return count;
   if (state.parser.is_done()) {
@@ -97,7 +99,11 @@ std::size_t HttpReader::read_body(std::string_view& bytes, std::span<char> into)
 }
 
 bool HttpReader::is_done() const {
-  return state_->inflater ? state_->is_unpacked : state_->parser.is_done();
+  return state_->is_gzip ? state_->is_unpacked : state_->parser.is_done();
+}
+
+std::size_t HttpReader::memory_bytes() const {
+  return state_->inflater ? Inflater::memory_bytes : 0;
 }
 
 }  // namespace dedupd::protocol

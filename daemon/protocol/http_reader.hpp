@@ -35,6 +35,7 @@ class HttpReader {
   std::size_t read_body(std::string_view& bytes, std::span<char> into);
 
   [[nodiscard]] bool is_done() const;
+  [[nodiscard]] std::size_t memory_bytes() const;
 
  private:
   struct State;

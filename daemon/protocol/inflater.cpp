@@ -10,7 +10,7 @@
 
 namespace dedupd::protocol {
 
-Inflater::Inflater() : stream_(std::make_unique<z_stream>()), block_(64U << 10U) {
+Inflater::Inflater() : stream_(std::make_unique<z_stream>()), block_(block_bytes) {
   constexpr int gzip_only = 16;
   if (inflateInit2(stream_.get(), MAX_WBITS + gzip_only) != Z_OK) throw std::bad_alloc();
 }

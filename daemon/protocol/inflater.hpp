@@ -12,6 +12,10 @@ namespace dedupd::protocol {
 /// Unpacks a gzip stream of one or more members, a bufferful at a time.
 class Inflater {
  public:
+  static constexpr std::size_t block_bytes = 64U << 10U;
+  /// With zlib's window and state.
+  static constexpr std::size_t memory_bytes = block_bytes + (40U << 10U);
+
   Inflater();
   ~Inflater();
 

@@ -32,12 +32,12 @@ Session::Session(Dialect dialect, Host& host)
   }
 }
 
-Session::Need Session::advance() {
+Session::Need Session::advance(std::size_t most_output) {
   if (!request_.events.empty() && !collect_verdicts()) return Need::patience;
   for (;;) {
     commands_.expire_if_due();
     if (commands_.has_quit()) return Need::nothing;
-    if (output_.emitted.size() > largest_batch_bytes) return Need::output;
+    if (output_.emitted.size() > most_output) return Need::output;
     if (next_event_ < batch_.events().size()) {
       const Event& event = batch_.events()[next_event_];
       if (event.op != Op::command) {
@@ -49,7 +49,9 @@ Session::Need Session::advance() {
       if (output_.emitted.empty()) take_piece();
       if (!output_.emitted.empty()) return Need::output;
     } else if (!chunk_.lines.empty()) {
-      commands_.is_authenticated() ? parse_lines() : authenticate();
+      // An error can be forty times as long as its line.
+      const std::size_t most_bytes = most_output < largest_batch_bytes ? most_output / 40 : SIZE_MAX;
+      commands_.is_authenticated() ? parse_lines(most_bytes) : authenticate();
     } else if (!framer_.take(chunk_)) {
       return Need::input;
     }
@@ -81,11 +83,11 @@ bool Session::prepare_request() {
   return false;
 }
 
-void Session::parse_lines() {
+void Session::parse_lines(std::size_t most_bytes) {
   // Without a filter, lines are read only to find commands.
   static const key::KeyScheme unused_scheme({}, {});
   const std::string_view text =
-      engine::leading_lines(chunk_.lines, std::min(parse_bytes_, batch_bytes_ + 4096));
+      engine::leading_lines(chunk_.lines, std::min({most_bytes, parse_bytes_, batch_bytes_ + 4096}));
   chunk_.lines.remove_prefix(text.size());
   first_line_ += batch_.lines();
   batch_.parse(text,
@@ -143,7 +145,11 @@ void Session::take_piece() {
 
 void Session::refuse_line(Fault fault) {
   reply_line_ = first_line_++ + batch_.lines();
-  if (commands_.filter()) commands_.filter()->count_refusal(fault);
+  if (commands_.refusal() == Fault::none) {
+    commands_.filter()->count_refusal(fault);
+  } else if (fault != Fault::unfinished) {
+    fault = commands_.refusal();
+  }
   if (!emits_events(dialect_.emit)) reply({std::string(describe(fault).sentence), describe(fault).code});
 }
 

@@ -33,7 +33,8 @@ class Session {
 
   Session(Dialect dialect, Host& host);
 
-  Need advance();
+  /// It asks for its output to be taken once that has about `most_output` bytes.
+  Need advance(std::size_t most_output = 1U << 20U);
 
   Framer& framer() { return framer_; }
   Output& output() { return output_; }
@@ -57,7 +58,7 @@ class Session {
  private:
   bool collect_verdicts();
   void take_piece();
-  void parse_lines();
+  void parse_lines(std::size_t most_bytes);
   void authenticate();
   bool run_command(const engine::Event& event);
   bool prepare_request();

@@ -13,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = str(Path(os.environ.get("DEDUPD", ROOT / "build" / "dedupd")).resolve())
 PATIENCE = 60
+IS_SANITIZED = bool(os.environ.get("DEDUPD_SANITIZE"))
 
 
 def wait_for(condition, what="a condition"):
@@ -178,9 +179,15 @@ class Daemon:
     def stats(self, name=""):
         return json.loads(self.ask(f"stats {name}"))
 
-    def peak_memory(self):
+    def memory(self, field="VmRSS"):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024
+        return int(re.search(field + r":\s*(\d+)", status)[1]) * 1024
+
+    def peak_memory(self):
+        return self.memory("VmHWM")
+
+    def descriptors(self):
+        return len(os.listdir(f"/proc/{self.process.pid}/fd"))
 
 
 class Receiver:

@@ -263,3 +263,14 @@ def test_a_client_of_a_socket_from_systemd_may_connect_during_a_stop(serve, rece
                 assert daemon.process.wait(60) == 0
                 daemon.start(stdin=passed)
     assert ids_in(receiver.wait_for_lines(2)) == [1, 2]
+
+
+@pytest.mark.parametrize("end", ["stop", "kill"])
+def test_a_sender_whose_events_come_back_is_reset_if_some_were_not_judged(serve, end):
+    daemon = serve("--key", "id", "--emit", "new", "--listen", "127.0.0.1:0")
+    with connect(daemon.addresses()[1]) as client:
+        client.sendall(events([1]))
+        assert client.recv(100) == events([1])
+        getattr(daemon, end)()
+        with pytest.raises(ConnectionResetError):
+            client.recv(100)

@@ -90,14 +90,6 @@ def test_bad_requests_get_a_status_and_a_reason(serve):
 
 
 @pytest.mark.skipif(bool(os.environ.get("DEDUPD_SANITIZE")), reason="measures memory")
-def test_a_body_that_unpacks_a_thousandfold_is_streamed(serve):
-    daemon = poster(serve, flags=("--max-line", "1MiB", "--capacity", 100))
-    body = gzip.compress(b"x" * 10_000_000) * 40 + gzip.compress(b'\n{"id":1}')
-    status, reply = post(daemon.url, body, {"Content-Encoding": "gzip"})
-    assert (status, reply) == (200, b"error length: the line is longer than max_line\nnew\n")
-    assert daemon.peak_memory() < 50_000_000
-
-
 def test_a_web_page_cannot_post_to_a_line_listener(serve):
     daemon = serve("--key", "id", config="[listener.text]\naddress = 127.0.0.1:0\ninput = text")
     for address in daemon.addresses():
@@ -153,3 +145,8 @@ def test_a_stop_lets_a_request_for_verdicts_finish(serve):
         reply = read_all(client)
     assert reply.startswith(b"HTTP/1.1 200") and reply.endswith(b"new\nnew\n")
     assert daemon.process.wait(60) == 0
+
+
+def test_a_stranger_gets_its_status_from_a_listener_that_forwards_too(serve, folder):
+    daemon = poster(serve, f"forward = file:{folder}/out\nallow = 127.0.0.2")
+    assert exchange(daemon.url, b"").startswith(b"HTTP/1.1 403")

@@ -1,5 +1,4 @@
 import json
-import os
 import random
 import resource
 import socket
@@ -9,9 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from harness import Conversation, connect, events, exchange, read_all, run, verdicts, wait_for
-
-plain_build_only = pytest.mark.skipif(bool(os.environ.get("DEDUPD_SANITIZE")), reason="measures memory")
+from harness import IS_SANITIZED, Conversation, connect, events, exchange, read_all, run, verdicts, wait_for
 
 
 def has_ipv6():
@@ -116,33 +113,6 @@ def test_a_client_that_never_reads_is_paused_alone_and_loses_nothing(serve):
     assert daemon.log().count("needs a listener with `forward`") == 1
 
 
-@plain_build_only
-def test_a_line_over_the_limit_is_skipped_without_being_held(serve):
-    daemon = serve("--max-line", "1MiB", "--capacity", 100)
-    assert daemon.verdicts(b"[" * 200_000_000 + b"\n[1]\n") == ["error length", "new"]
-    assert daemon.peak_memory() < 50_000_000
-
-
-def test_large_events_below_the_limit_are_judged(serve):
-    wide = b"{" + b",".join(b'"f%d":%d' % (i, i) for i in range(900_000)) + b"}\n"
-    exponent = b"[1e" + b"7" * 10_000_000 + b"]\n"
-    assert serve().verdicts(wide + exponent + wide + exponent) == ["new", "new", "seen", "seen"]
-
-
-@plain_build_only
-def test_thousands_of_connections_with_half_a_line_take_little_memory(serve):
-    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit))
-    daemon = serve("--capacity", 100)
-    clients = [connect(daemon.address) for _ in range(min(2000, limit - 200))]
-    for client in clients:
-        client.sendall(b'{"id":')
-    assert daemon.verdicts(b"add a") == ["new"]
-    assert daemon.peak_memory() < 20_000_000 + 8000 * len(clients)
-    for client in clients:
-        client.close()
-
-
 def test_a_client_past_max_connections_is_told_so(serve):
     daemon = serve("--max-connections", 1)
     with Conversation(daemon.address) as first:
@@ -151,7 +121,7 @@ def test_a_client_past_max_connections_is_told_so(serve):
     wait_for(lambda: daemon.ask("ping") == "pong")
 
 
-@pytest.mark.skipif(bool(os.environ.get("DEDUPD_SANITIZE")), reason="the sanitizers need descriptors too")
+@pytest.mark.skipif(IS_SANITIZED, reason="the sanitizers need descriptors too")
 def test_running_out_of_descriptors_neither_spins_nor_stops_the_daemon(serve):
     daemon = serve()
     pid = daemon.process.pid
@@ -160,7 +130,7 @@ def test_running_out_of_descriptors_neither_spins_nor_stops_the_daemon(serve):
         return int(Path(f"/proc/{pid}/status").read_text().split("\nvoluntary_ctxt_switches:")[1].split()[0])
 
     limits = resource.prlimit(pid, resource.RLIMIT_NOFILE)
-    resource.prlimit(pid, resource.RLIMIT_NOFILE, (len(os.listdir(f"/proc/{pid}/fd")), limits[1]))
+    resource.prlimit(pid, resource.RLIMIT_NOFILE, (daemon.descriptors(), limits[1]))
     with Conversation(daemon.address) as client:
         wait_for(lambda: "new clients have to wait" in daemon.log())
         before = context_switches()

@@ -1,5 +1,6 @@
 #include "support/memory_files.hpp"
 
+#include <algorithm>
 #include <random>
 
 namespace dedupd::test {
@@ -136,7 +137,9 @@ std::vector<std::string> MemoryFiles::list(const std::string& folder) {
 
 void MemoryFiles::sync_folder(const std::string& folder) {
   attempt("sync folder", folder);
-  durable_names_ = names_;
+  const auto is_inside = [&](const auto& entry) { return entry.first.starts_with(folder + "/"); };
+  std::erase_if(durable_names_, is_inside);
+  std::ranges::copy_if(names_, std::inserter(durable_names_, durable_names_.end()), is_inside);
 }
 
 std::unique_ptr<store::FolderLock> MemoryFiles::lock_folder(const std::string& /*folder*/) {

@@ -1,5 +1,7 @@
 // Seeded properties, with nlohmann/json as the independent judge of validity and equality.
 
+#include "support/reference.hpp"
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -7,7 +9,6 @@
 #include <random>
 
 #include "base/text.hpp"
-#include "engine/batch.hpp"
 #include "support/catch.hpp"
 
 namespace dedupd::test {
@@ -81,12 +82,6 @@ class Writer {
   std::mt19937_64 random_;
 };
 
-std::vector<engine::Event> read_all(const key::KeyScheme& scheme, const std::string& lines) {
-  engine::Batch batch;
-  batch.parse(lines, {.scheme = &scheme, .max_line = 1U << 20U}, nullptr);
-  return batch.events();
-}
-
 }  // namespace
 
 TEST_CASE("Two events have one fingerprint just when the reference finds their keys equal", "[key]") {
@@ -124,16 +119,10 @@ TEST_CASE("A line is valid just when the reference says so, whatever its neighbo
     const engine::Event among = read_all(scheme, "[" + writer.mangle("\"a\"") + "\n" + line + "\n1]\n").at(1);
     REQUIRE(alone.fault == among.fault);
     REQUIRE((alone.fault != Fault::none || alone.key == among.key));
-    // The reference stops at a NUL, and refuses lone surrogates and huge numbers, which RFC 8259 allows.
-    bool accepted = line.find('\0') == std::string::npos;
-    try {
-      accepted = accepted && !json::parse(line).is_discarded();
-    } catch (const json::exception& error) {
-      if (has(error.what(), "surrogate") || has(error.what(), "overflow")) continue;
-      accepted = false;
-    }
-    REQUIRE(accepted == (alone.fault == Fault::none || describe(alone.fault).code == ErrorCode::key));
-    valid += accepted ? 1 : 0;
+    const std::optional<bool> accepted = reference_accepts(line);
+    if (!accepted) continue;
+    REQUIRE(*accepted == is_valid_json(alone));
+    valid += *accepted ? 1 : 0;
   }
   CHECK(valid > 1000);
 }

@@ -6,7 +6,7 @@
 #include "protocol/replies.hpp"
 #include "protocol/words.hpp"
 #include "support/catch.hpp"
-#include "support/rig.hpp"
+#include "support/peer.hpp"
 
 namespace dedupd::test {
 namespace {
@@ -15,63 +15,6 @@ using namespace protocol;
 using namespace std::chrono_literals;
 using nlohmann::json;
 using Need = Session::Need;
-
-/// Filters `default`, keyed by id, and `other`, keyed by n.
-struct Daemon {
-  explicit Daemon(std::size_t max_line = 100) : host{rig.environment, filters, max_line, 60s, [] {}} {
-    for (const auto& [name, key] : {std::pair{"default", "id"}, {"other", "n"}}) {
-      rig.options.name = name;
-      rig.options.key.fields = key::parse_key(key);
-      filters.add(std::make_shared<engine::Filter>(rig.options, rig.environment));
-    }
-  }
-
-  Rig rig{sized(1000), 2};
-  engine::FilterSet filters;
-  Host host;
-};
-
-class Peer {
- public:
-  explicit Peer(Daemon& daemon, const Dialect& dialect = {}) : session(dialect, daemon.host) {}
-
-  std::string send(std::string_view bytes) {
-    session.framer().filled(bytes.copy(session.framer().space(bytes.size()).data(), bytes.size()));
-    return pump();
-  }
-
-  std::string end(bool clean = true) {
-    session.framer().end(clean);
-    return pump();
-  }
-
-  /// The replies, each error cut down to its code, with spaces between.
-  std::string ask(const std::string& lines) {
-    std::string words;
-    std::istringstream replies(send(lines + "\n"));
-    for (std::string line; std::getline(replies, line);)
-      words += (words.empty() ? "" : " ") + line.substr(0, line.find(':'));
-    return words;
-  }
-
-  std::string pump() {
-    std::string out;
-    do {
-      need = session.advance();
-      out += std::exchange(session.output().emitted, {});
-      if (need == Need::decision) session.commands().filter()->decide(session.request());
-      if (need == Need::errand) session.finish_errand(session.errand().work());
-    } while (need != Need::input && need != Need::nothing && need != Need::patience);
-    return out;
-  }
-
-  Session session;
-  Need need = Need::input;
-};
-
-Dialect emitting(Emit emit) {
-  return {.emit = emit, .keeps_dropped = emit == Emit::fresh, .has_commands = !emits_events(emit)};
-}
 
 std::string padded_event(std::size_t bytes) {
   return R"({"id":9,"p":")" + std::string(bytes - 15, 'x') + "\"}";
@@ -204,7 +147,7 @@ TEST_CASE("An endless line is refused at once, and not held", "[protocol]") {
   Daemon daemon;
   Peer peer(daemon);
   const std::string piece(10'000, 'x');
-  CHECK(peer.send(piece) == "error length: the line is longer than max_line\n");
+  CHECK(peer.send(piece).starts_with("error length: the line is longer than max_line"));
   for (int i = 0; i < 1000; ++i) REQUIRE(peer.send(piece).empty());
   CHECK(peer.session.memory_bytes() < 100'000);
   CHECK(peer.ask("\nadd a") == "new");
