@@ -7,6 +7,7 @@ from pathlib import Path
 import files
 import kafka
 import latency
+import scaling
 import throughput
 from rig import Rig
 
@@ -21,6 +22,7 @@ SECTIONS = [
     throughput.real_logs,
     throughput.scraping,
     latency.loading,
+    scaling.scaling,
     kafka.kafka,
 ]
 

@@ -29,10 +29,9 @@ class Server:
         tasks = Path(f"/proc/{self.process.pid}/task").iterdir()
         return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
 
-    def memory(self):
-        return (
-            int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1]) * 1024
-        )
+    def memory(self, field="VmRSS"):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(field + r":\s*(\d+)", status)[1]) * 1024
 
     def connect(self):
         client = socket.socket(socket.AF_UNIX)

@@ -38,6 +38,15 @@ def ids_in(data):
     return [int(found) for found in re.findall(rb'^\{"id":(\d+),"pad":"x*"\}$', data, re.MULTILINE)]
 
 
+def examples(pattern):
+    """The lines of the manual's shell examples that have `pattern`. The recipes have tests of their own."""
+    pages = ["README.md", "docs/keys.md", "docs/pipelines.md", "docs/kafka.md"]
+    blocks = re.findall(r"```sh\n(.*?)```", "".join((ROOT / page).read_text() for page in pages), re.DOTALL)
+    lines = [line for line in "".join(blocks).splitlines() if re.search(pattern, line)]
+    assert lines, pattern
+    return lines
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]

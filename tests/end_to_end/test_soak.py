@@ -92,7 +92,9 @@ def test_memory_descriptors_and_disk_stay_flat(serve, receive):
 
     samples = []
     with ThreadPoolExecutor(4) as pool:
-        jobs = [pool.submit(repeat, job) for job in (traffic.ask, traffic.ship, traffic.churn, traffic.administer)]
+        jobs = [
+            pool.submit(repeat, job) for job in (traffic.ask, traffic.ship, traffic.churn, traffic.administer)
+        ]
         try:
             for _ in range(10 * SECONDS):
                 time.sleep(0.1)
@@ -104,7 +106,8 @@ def test_memory_descriptors_and_disk_stay_flat(serve, receive):
 
     size = len(samples) // 4
     quarters = [list(map(statistics.median, zip(*samples[i * size :][:size], strict=True))) for i in range(4)]
-    print(f"{next(traffic.ids)} keys, {traffic.reloads} reloads; memory, descriptors and disk by quarter: {quarters}")
+    print(f"{next(traffic.ids)} keys, {traffic.reloads} reloads")
+    print("Memory, descriptors and disk in each quarter:", quarters)
     for name, early, late, slack in zip(
         ("memory", "descriptors", "disk"), quarters[1], quarters[3], (8e6, 8, 3e6), strict=True
     ):

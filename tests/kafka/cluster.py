@@ -86,8 +86,8 @@ class Broker:
             **{k.replace("_", "."): v for k, v in more.items()},
         }
 
-    def create(self, topic, partitions):
-        self.admin.create_topics([NewTopic(topic, partitions, 1)])[topic].result()
+    def create(self, topic, partitions, settings=None):
+        self.admin.create_topics([NewTopic(topic, partitions, 1, config=settings or {})])[topic].result()
         wait_for(lambda: topic in self.admin.list_topics(timeout=10).topics)
 
     def producer(self):

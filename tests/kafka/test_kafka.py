@@ -8,9 +8,10 @@ import time
 from collections import Counter
 
 import pytest
+from cluster import Member
 from confluent_kafka import Producer, TopicPartition
 from confluent_kafka.admin import ConfigResource, NewPartitions
-from harness import free_port, wait_for
+from harness import ROOT, examples, free_port, wait_for
 
 
 def event(key):
@@ -226,6 +227,24 @@ def test_a_window_holds_across_a_rebuild(pipeline):
     assert int(settings["retention.ms"].value) == (75 + 24 * 60) * 60_000
 
 
+@pytest.mark.parametrize("release", ["format-1"])
+def test_a_group_from_each_released_format_goes_on(pipeline, release):
+    """The fixture's group had taken the ids below 30."""
+    fixture = ROOT / "tests" / "fixtures" / release
+    metadata, changelog = (f"dedupd.{pipeline.group}.{role}" for role in ("metadata", "changelog"))
+    pipeline.broker.create(metadata, 1, {"retention.ms": "-1"})
+    pipeline.broker.create(changelog, 6, {"retention.ms": "-1"})
+    record = json.loads((fixture / "kafka-metadata.json").read_text())
+    pipeline.producer.produce(metadata, json.dumps(record | {"from": pipeline.source, "to": pipeline.target}))
+    for partition, keys in map(str.split, (fixture / "kafka-changelog.txt").read_text().splitlines()):
+        pipeline.producer.produce(changelog, bytes.fromhex(keys), partition=int(partition))
+    for key in range(31):
+        pipeline.send(event(key))
+    assert pipeline.producer.flush(60) == 0
+    pipeline.member()
+    assert ids(pipeline.drain()) == [30]
+
+
 def test_a_mismatch_or_a_missing_topic_is_refused(pipeline):
     def refusal(**changes):
         member = pipeline.member(**{"window": "1h", **changes})
@@ -258,6 +277,20 @@ def test_properties_pass_through_from_the_file_and_secrets_are_not_logged(pipeli
     assert ids(pipeline.drain()) == [1]
     assert "s3cret" not in member.log()
     assert "sasl.username" not in member.log()
+
+
+@pytest.mark.parametrize("command", examples("dedupd kafka"))
+def test_an_example_in_the_manual_runs(pipeline, tmp_path, command):
+    flags = dict(zip(command.split()[2::2], command.split()[3::2], strict=True))
+    assert {"--brokers", "--group", "--from", "--to"} < set(flags)
+    flags |= {"--brokers": pipeline.broker.address, "--group": pipeline.group}
+    flags |= {"--from": pipeline.source, "--to": pipeline.target}
+    pipeline.members.append(
+        Member(tmp_path / "member", [word for flag in flags.items() for word in flag]).start()
+    )
+    for partition in range(2):
+        pipeline.send(event(1), partition)
+    assert ids(pipeline.drain()) == [1]
 
 
 def test_an_absent_broker_is_retried_and_a_stop_still_works(pipeline):
