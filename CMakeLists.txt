@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(dedupd VERSION 0.1.0 DESCRIPTION "Removes repeats from log and event pipelines" LANGUAGES CXX)
+project(dedupd VERSION 0.2.0 DESCRIPTION "Removes repeats from log and event pipelines" LANGUAGES CXX)
 
 option(DEDUPD_WERROR "Treat warnings as errors" OFF)
 option(DEDUPD_KAFKA "Build dedupd kafka, if librdkafka is found" ON)

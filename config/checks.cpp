@@ -61,9 +61,8 @@ void check_listener(const ListenerOptions& listener, const Sections& sections, c
   std::vector<std::string_view> names;
   for (const engine::FilterOptions& filter : options.filters) names.push_back(filter.name);
   const auto filter = std::ranges::find(options.filters, listener.filter, &engine::FilterOptions::name);
-  require(filter != options.filters.end(), "filter: there is no filter " + in_quotes(listener.filter) +
-                                               "; did you mean " +
-                                               in_quotes(nearest(listener.filter, names)) + "?");
+  require(filter != options.filters.end(),
+          "filter: there is no filter " + in_quotes(listener.filter) + did_you_mean(listener.filter, names));
   check_emit(listener, *filter);
   check_access(listener);
   if (!listener.forward) return;

@@ -87,8 +87,7 @@ const Setting& setting_for(std::string name, const Section& section) {
     std::vector<std::string_view> names;
     if (section.scope == Scope::listener) names.emplace_back("address");
     for (const Setting& known : all_settings()) names.push_back(known.name);
-    throw ConfigError("there is no setting " + in_quotes(name) + "; did you mean " +
-                      in_quotes(nearest(name, names)) + "?");
+    throw ConfigError("there is no setting " + in_quotes(name) + did_you_mean(name, names));
   }
   if (!section.covers(setting->scope)) {
     constexpr std::array<const char*, 4> homes{" or in a [filter.NAME] section",

@@ -33,6 +33,8 @@ std::uint64_t parse_amount(std::string_view text, std::uint64_t least, std::uint
   static const Units units{{"", 1},         {"k", 1e3},      {"m", 1e6},     {"g", 1e9},   {"t", 1e12},
                            {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9},    {"tb", 1e12}, {"kib", 0x1p10},
                            {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
+  if (text.ends_with(".000"))
+    throw ConfigError("a dot is a decimal point here; write thousands as 1000 or 1_000");
   std::string digits(text);
   std::erase(digits, '_');
   std::string_view rest = digits;

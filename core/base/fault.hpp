@@ -43,6 +43,7 @@ enum class Fault : std::uint8_t {
   transaction_expired,
   no_filter,
   not_authenticated,
+  last = not_authenticated,
 };
 
 struct FaultText {

@@ -69,10 +69,11 @@ std::string in_quotes(std::string_view text) {
   return "'" + printable(text.substr(0, longest)) + (text.size() > longest ? "...'" : "'");
 }
 
-std::string_view nearest(std::string_view word, const std::vector<std::string_view>& candidates) {
+std::string did_you_mean(std::string_view word, const std::vector<std::string_view>& candidates) {
   word = word.substr(0, 64);
-  return *std::ranges::min_element(candidates, {},
-                                   [&](std::string_view c) { return edit_distance(word, c); });
+  const auto distance = [&](std::string_view candidate) { return edit_distance(word, candidate); };
+  const std::string_view nearest = std::ranges::min(candidates, {}, distance);
+  return distance(nearest) <= (word.size() + 2) / 3 ? "; did you mean " + in_quotes(nearest) + "?" : "";
 }
 
 std::string format_bytes(std::uint64_t bytes) {

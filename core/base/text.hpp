@@ -50,8 +50,8 @@ std::string printable(std::string_view text);
 /// `printable`, cut to a readable length, in single quotes.
 std::string in_quotes(std::string_view text);
 
-/// The candidate that is fewest edits away from `word`.
-std::string_view nearest(std::string_view word, const std::vector<std::string_view>& candidates);
+/// "; did you mean 'X'?" for the candidate that is fewest edits away from `word`; empty if none is near.
+std::string did_you_mean(std::string_view word, const std::vector<std::string_view>& candidates);
 
 std::string format_bytes(std::uint64_t bytes);
 std::string format_count(double count);

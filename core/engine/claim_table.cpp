@@ -7,6 +7,8 @@ namespace dedupd::engine {
 namespace {
 
 constexpr std::size_t fewest_slots = 1024;
+// A few batches can be claimed even when buffers have used up the budget.
+constexpr std::size_t surest_slots = 1U << 16U;
 // A small table is kept sparse, for speed; a large one dense, for memory.
 constexpr std::size_t most_sparse_slots = 1U << 17U;
 // A commit is one journal record, whose length has 32 bits.
@@ -17,8 +19,9 @@ constexpr std::size_t most_slots = 1U << 27U;
 bool ClaimTable::grow() {
   if (slots_.size() >= most_sparse_slots && 2 * size_ < slots_.size()) return false;
   const std::size_t count = std::max(2 * slots_.size(), fewest_slots);
-  // The claimants keep their keys in order too.
-  if (count > most_slots || !lease_.try_resize(count * (sizeof(Slot) + sizeof(Fingerprint)))) return false;
+  const std::size_t bytes = count * (sizeof(Slot) + sizeof(Fingerprint));  // Claims list their keys too.
+  if (count <= surest_slots) lease_.resize(bytes);
+  if (count > most_slots || !lease_.try_resize(bytes)) return false;
   for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(count))) {
     if (slot.owner != nobody) slots_[find(slot.key)] = slot;
   }

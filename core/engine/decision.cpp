@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/claimant.hpp"
+#include "engine/claims.hpp"
 #include "engine/filter.hpp"
 
 namespace dedupd::engine {
@@ -43,6 +43,7 @@ class Filter::Decision {
     for (Request* request : requests) {
       for (Event& event : request->events.first(request->decided)) {
         if (event.fault != Fault::none || fresh_.slot_of(event.key) <= recorded_) continue;
+        if (request->claimant != nullptr && claims_.owner_of(event.key) == request->claimant->id_) continue;
         if (event.op != Op::add) {
           event.verdict = Verdict::fresh;
         } else if (request->claimant == nullptr || event.verdict == Verdict::seen) {
@@ -89,7 +90,6 @@ class Filter::Decision {
       } else if (event.op == Op::add && take_room(event)) {
         if (claims_.claim(event.key, claimant.id_)) {
           claimant.keys_.push_back(event.key);
-          ++request.claimed;
         } else {
           event.fault = Fault::too_many_claims;
         }
@@ -141,7 +141,6 @@ class Filter::Decision {
 
 void Filter::decide(std::span<Request* const> requests) {
   const std::scoped_lock lock(state_.mutex);
-  for (Request* request : requests) request->claimed = 0;
   if (refusal_ == Fault::none) {
     std::size_t events = 0;
     for (const Request* request : requests)

@@ -4,6 +4,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <utility>
+
 #include "base/text.hpp"
 
 namespace dedupd::engine {
@@ -99,6 +101,11 @@ bool Filter::record(std::span<const Fingerprint> keys, Duration now) {
   filter::Generation& newest = *state_.generations.list().back();
   shards_.insert(newest.bloom, keys);
   newest.count_keys(keys.size(), stamp.age);
+  if (newest.info.keys > newest.info.capacity && !std::exchange(is_saturated_, true)) {
+    spdlog::warn(
+        "filter {} is past its capacity, so with when_full = saturate ever more fresh keys are called seen",
+        options_.name);
+  }
   return true;
 }
 

@@ -27,7 +27,6 @@ struct Request {
   bool stop_at_held = false;
   // Set by the filter.
   std::size_t decided = 0;  ///< All events, unless it stopped at a held one.
-  std::size_t claimed = 0;
 };
 
 struct Explanation {
@@ -73,7 +72,7 @@ class Filter {
   void close();
 
  private:
-  friend class Claimant;
+  friend class Claims;
   class Decision;
 
   void load();
@@ -98,6 +97,7 @@ class Filter {
   ClaimTable claims_;
   Tally tally_;
   bool was_full_ = false;
+  bool is_saturated_ = false;
   bool loading_ = true;
   std::uint64_t loaded_bytes_ = 0;
   Duration last_progress_;

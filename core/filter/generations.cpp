@@ -1,7 +1,6 @@
 #include "filter/generations.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <new>
 
 #include "filter/policy.hpp"

@@ -56,7 +56,7 @@ class Generations {
 
   void clear();
 
-  /// For loading: the list becomes `wanted`. A generation that is already here keeps its bits and counts.
+  /// The list becomes `wanted`. A generation that is already here keeps its bits and counts.
   void restore(std::span<const GenerationInfo> wanted, std::uint64_t next_id);
 
   /// After loading: seals the newest generation, and returns true, if it was opened under other settings.

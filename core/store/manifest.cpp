@@ -185,13 +185,4 @@ std::string reset_command(const std::string& folder) {
                    path.parent_path().string());
 }
 
-void check_same_key(const Manifest& manifest, const key::KeySpec& spec, const std::string& folder) {
-  if (manifest.key == spec.key_text() && manifest.ignore == spec.ignore_text()) return;
-  throw ConfigError(fmt::format(
-      "the state in {} was recorded with key '{}', but key and ignore now give '{}'; change them back, or "
-      "start afresh with: {}",
-      printable(folder), key::describe_key(manifest.key, manifest.ignore), spec.text(),
-      reset_command(folder)));
-}
-
 }  // namespace dedupd::store

@@ -8,7 +8,6 @@
 
 #include "filter/shape.hpp"
 #include "filter/timeline.hpp"
-#include "key/key_spec.hpp"
 #include "key/secret.hpp"
 #include "store/file_system.hpp"
 
@@ -52,8 +51,5 @@ void write_manifest(FileSystem& files, const std::string& folder, const Manifest
 
 /// The command that moves a filter's folder aside.
 std::string reset_command(const std::string& folder);
-
-/// Throws ConfigError if the state was recorded under another key.
-void check_same_key(const Manifest& manifest, const key::KeySpec& spec, const std::string& folder);
 
 }  // namespace dedupd::store

@@ -1,7 +1,10 @@
 #include "store/recovery.hpp"
 
+#include <fmt/format.h>
+
 #include <set>
 
+#include "base/text.hpp"
 #include "store/file_names.hpp"
 #include "store/journal.hpp"
 
@@ -38,7 +41,29 @@ void replay(const Record& record, const std::string& path, filter::Generations& 
   list.back()->count_keys(record.keys().size(), record.stamp.age);
 }
 
+bool has_keys(FileSystem& files, const std::string& folder, const Manifest& manifest) {
+  bool found = !manifest.bits.empty();
+  for (const std::uint64_t number : journals_since(files, folder, manifest)) {
+    if (found) break;
+    const std::string path = folder + "/" + journal_name(number);
+    read_journal(*files.open(path, FileSystem::Use::general), path,
+                 [&](const Record& record) { found = found || record.kind == RecordKind::keys; });
+  }
+  return found;
+}
+
 }  // namespace
+
+bool check_key(FileSystem& files, const std::string& folder, const Manifest& manifest,
+               const key::KeySpec& spec) {
+  if (manifest.key == spec.key_text() && manifest.ignore == spec.ignore_text()) return true;
+  if (!has_keys(files, folder, manifest)) return false;
+  throw ConfigError(fmt::format(
+      "the state in {} was recorded with key '{}', but key and ignore now give '{}'; change them back, or "
+      "start afresh with: {}",
+      printable(folder), key::describe_key(manifest.key, manifest.ignore), spec.text(),
+      reset_command(folder)));
+}
 
 Recovered recover(FileSystem& files, const std::string& folder, const Manifest& manifest,
                   filter::Generations& generations, const Progress& progress) {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "filter/generations.hpp"
+#include "key/key_spec.hpp"
 #include "store/generation_file.hpp"
 #include "store/manifest.hpp"
 
@@ -18,6 +19,11 @@ struct Recovered {
   bool has_doubtful_tail = false;
   std::string sync_failure;  ///< If not empty, the journals were read but may not be on disk.
 };
+
+/// False if the state was made under another key, but holds no keys. Throws ConfigError if it holds some, and
+/// Damage and IoError.
+bool check_key(FileSystem& files, const std::string& folder, const Manifest& manifest,
+               const key::KeySpec& spec);
 
 /// Loads what a manifest lists into `generations`, and replays the journals on top. It changes no file.
 /// Throws Damage and IoError.

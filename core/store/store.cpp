@@ -20,8 +20,9 @@ Store::Store(FileSystem& files, StoreOptions options, LiveState& state, Progress
       lock_(files.lock_folder(options_.folder)) {}
 
 key::Secret Store::load(const key::KeySpec& spec) {
-  if (std::optional<Manifest> manifest = read_manifest(files_, options_.folder)) {
-    check_same_key(*manifest, spec, options_.folder);
+  std::optional<Manifest> manifest = read_manifest(files_, options_.folder);
+  const bool has_same_key = manifest && check_key(files_, options_.folder, *manifest, spec);
+  if (manifest) {
     const Recovered recovered = recover(files_, options_.folder, *manifest, state_.generations, progress_);
     state_.timeline.resume(recovered.stamp);
     manifest_ = std::move(*manifest);
@@ -32,7 +33,10 @@ key::Secret Store::load(const key::KeySpec& spec) {
     older_journal_bytes_ = recovered.journal_bytes;
     losses_ = recovered.sync_failure.empty() ? 0 : 1;
     report(recovered.sync_failure);
-  } else {
+  }
+  if (!has_same_key) {
+    // A new secret, since events that a stop kept may still bring fingerprints of the old key.
+    manifest_presence_ = Presence::absent;
     manifest_.secret = key::Secret::random();
     manifest_.key = spec.key_text();
     manifest_.ignore = spec.ignore_text();

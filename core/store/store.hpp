@@ -7,6 +7,7 @@
 
 #include "filter/generations.hpp"
 #include "filter/timeline.hpp"
+#include "key/key_spec.hpp"
 #include "store/generation_file.hpp"
 #include "store/journal.hpp"
 #include "store/manifest.hpp"

@@ -49,8 +49,8 @@ std::vector<po::option> read_flags(const Command& command, const std::vector<std
     std::vector<std::string> known;
     for (const auto& flag : flags.options()) known.push_back("--" + flag->long_name());
     const std::string given = error.get_option_name().substr(0, error.get_option_name().find('='));
-    throw UsageError(std::string(command.name) + " has no flag " + in_quotes(given) + "; did you mean " +
-                     in_quotes(nearest(given, {known.begin(), known.end()})) + "?");
+    throw UsageError(std::string(command.name) + " has no flag " + in_quotes(given) +
+                     did_you_mean(given, {known.begin(), known.end()}));
   } catch (const po::error& error) {
     throw UsageError(printable(error.what()));
   }

@@ -3,7 +3,7 @@
 #include "config/in_effect.hpp"
 #include "config/resolve.hpp"
 #include "net/listener.hpp"
-#include "store/manifest.hpp"
+#include "store/recovery.hpp"
 
 namespace dedupd::cli {
 namespace {
@@ -16,7 +16,7 @@ void check_files(const config::Options& options) {
     if (filter.persistence == store::Persistence::none) continue;
     const std::optional<store::Manifest> manifest =
         store::read_manifest(store::posix_file_system(), filter.folder);
-    if (manifest) store::check_same_key(*manifest, filter.key, filter.folder);
+    if (manifest) store::check_key(store::posix_file_system(), filter.folder, *manifest, filter.key);
   }
 }
 

@@ -22,8 +22,7 @@ const Command& find_command(const std::vector<Command>& commands, const std::str
     throw UsageError("flags come after a command, as in: dedupd serve " + printable(name) + " ...");
   std::vector<std::string_view> names(commands.size());
   std::ranges::transform(commands, names.begin(), &Command::name);
-  throw UsageError("there is no command " + in_quotes(name) + "; did you mean " +
-                   in_quotes(nearest(name, names)) + "?");
+  throw UsageError("there is no command " + in_quotes(name) + did_you_mean(name, names));
 }
 
 int dispatch(const std::vector<std::string>& words) {

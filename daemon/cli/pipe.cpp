@@ -1,6 +1,8 @@
-#include <algorithm>
+#include <spdlog/spdlog.h>
+
 #include <filesystem>
 
+#include "base/text.hpp"
 #include "cli/arguments.hpp"
 #include "cli/command.hpp"
 #include "cli/connecting.hpp"
@@ -13,6 +15,9 @@ namespace dedupd::cli {
 namespace {
 
 void check_flags(const Arguments& arguments, const config::Section& given) {
+  if (lower_case(arguments.value("output")).ends_with(".gz"))
+    throw UsageError(
+        "--output writes plain lines, so its name must not end in .gz; pack the file afterwards");
   if (arguments.has("connect")) {
     for (const config::Setting* setting :
          settings_named("capacity error_rate m k window when_full persistence snapshot_interval state_dir")) {
@@ -36,7 +41,10 @@ void choose_state(const Arguments& arguments, const config::Section& given, conf
   if (!given.has("state_dir") && given.has("persistence") && filter.persistence != store::Persistence::none) {
     throw UsageError("--persistence needs --state-dir");
   }
-  const bool has_nothing_to_read = arguments.has("dry-run") && !std::filesystem::exists(filter.folder);
+  const bool has_nothing_to_read =
+      given.has("state_dir") && arguments.has("dry-run") && !std::filesystem::exists(filter.folder);
+  if (has_nothing_to_read)
+    spdlog::warn("there is no state in {}, so no key is known", printable(filter.folder));
   if (!given.has("state_dir") || has_nothing_to_read) filter.persistence = store::Persistence::none;
 }
 

@@ -5,9 +5,7 @@
 #include <thread>
 
 #include "base/backoff.hpp"
-#include "base/text.hpp"
 #include "kafka/round.hpp"
-#include "net/loop.hpp"
 
 namespace dedupd::kafka {
 namespace {

@@ -6,8 +6,6 @@
 #include <filesystem>
 #include <fstream>
 
-#include "base/text.hpp"
-
 namespace dedupd::kafka {
 namespace {
 

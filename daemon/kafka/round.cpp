@@ -3,7 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/text.hpp"
-#include "engine/claimant.hpp"
+#include "engine/claims.hpp"
 #include "store/journal.hpp"
 
 namespace dedupd::kafka {
@@ -118,7 +118,7 @@ Partitions Round::run(Session& session, const std::vector<Message>& records) {
   write_events(session, records);
   Partitions offsets = session.commit();
   for (auto& [number, share] : shares) {
-    partitions_.at(number).note(share.claimant.commit());
+    partitions_.at(number).note(share.claimant.take().commit());
     partitions_.at(number).next_offset = written_offsets_[number];
   }
   ++progress_.transactions;

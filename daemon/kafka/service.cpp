@@ -9,7 +9,7 @@
 
 #include "config/environment.hpp"
 #include "kafka/member.hpp"
-#include "net/metrics.hpp"
+#include "net/metrics_page.hpp"
 #include "net/ports.hpp"
 #include "net/systemd.hpp"
 

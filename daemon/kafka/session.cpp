@@ -88,7 +88,7 @@ void Session::rebalance(rd_kafka_t* consumer, rd_kafka_resp_err_t change,
   is_assignment_new_ = change == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
   // Taken now, and not at the commit: after losing its place a consumer has no generation and no member
   // id, and the broker accepts offsets like that without fencing them.
-  generation_.reset(is_assignment_new_ ? rd_kafka_consumer_group_metadata(consumer) : nullptr);
+  membership_.reset(is_assignment_new_ ? rd_kafka_consumer_group_metadata(consumer) : nullptr);
   assignment_ =
       is_assignment_new_ ? Partitions(rd_kafka_topic_partition_list_copy(partitions)) : no_partitions();
   rd_kafka_assign(consumer, is_assignment_new_ ? partitions : nullptr);
@@ -206,7 +206,7 @@ Partitions Session::commit() {
         offset;
   }
   persist("commit offsets", [&] {
-    return rd_kafka_send_offsets_to_transaction(producer_.get(), offsets.get(), generation_.get(),
+    return rd_kafka_send_offsets_to_transaction(producer_.get(), offsets.get(), membership_.get(),
                                                 request_timeout_ms);
   });
   persist("commit a transaction",

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,7 +32,7 @@ class Session {
   /// The partitions, once after each assignment, with committed offsets that no earlier owner can still
   /// change.
   Partitions take_assignment();
-  [[nodiscard]] bool has_partitions() const { return generation_ != nullptr; }
+  [[nodiscard]] bool has_partitions() const { return membership_ != nullptr; }
 
   /// How many records lie past the position in each assigned partition, as far as is known.
   [[nodiscard]] Partitions lag() const;
@@ -60,7 +59,7 @@ class Session {
   Handle producer_;
   std::map<std::string, Owned<rd_kafka_topic_t>> topics_;
   Handle consumer_;
-  Owned<rd_kafka_consumer_group_metadata_t> generation_;
+  Owned<rd_kafka_consumer_group_metadata_t> membership_;
   Partitions assignment_;
   bool is_assignment_new_ = false;
   bool in_transaction_ = false;

@@ -20,16 +20,28 @@ void Client::connect() {
   loop_.run_until([&] { return failure.has_value(); });
   if (!stream_)
     throw Disconnected("cannot connect to " + options_.address.text() + ": " + failure.value_or(""));
-  if (!options_.token.empty()) expect("auth " + options_.token, "ok");
-  expect("ping", "pong");
-  if (!options_.filter.empty()) expect("use " + options_.filter, "ok");
+  // Not the token first: a listener that forwards would pass it on as a log line.
+  if (const std::string reply = greet("ping");
+      !reply.ends_with(describe(Fault::not_authenticated).sentence)) {
+    expect(reply, "pong");
+  } else if (options_.token.empty()) {
+    throw ConfigError(options_.address.text() + " wants a token; give it with --token-file");
+  } else {
+    expect(greet("auth " + options_.token), "ok");
+  }
+  if (!options_.filter.empty()) expect(greet("use " + options_.filter), "ok");
 }
 
-void Client::expect(const std::string& command, std::string_view reply) {
+std::string Client::greet(const std::string& command) {
+  if (transfer(command + "\n", 1, 10s)) return std::string(trim(replies_.view()));
+  const bool may_want_tls = options_.address.kind == config::Address::Kind::tcp && !options_.address.tls;
+  throw Disconnected(options_.address.text() + " closed the connection" +
+                     (stream_->failure().empty() ? "" : ": " + stream_->failure()) +
+                     (may_want_tls ? "; if it speaks TLS, write tls:// before it" : ""));
+}
+
+void Client::expect(std::string_view got, std::string_view reply) const {
   const std::string address = options_.address.text();
-  if (!transfer(command + "\n", 1, 10s))
-    throw Disconnected(address + " closed the connection: " + stream_->failure());
-  const std::string_view got = trim(replies_.view());
   if (got == reply) return;
   if (got.ends_with("max_connections is reached")) throw Disconnected(address + ": " + printable(got));
   if (got.starts_with("error ")) throw ConfigError(address + ": " + printable(got));

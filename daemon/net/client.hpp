@@ -41,7 +41,8 @@ class Client {
   std::string ask_last(const std::string& command);
 
  private:
-  void expect(const std::string& command, std::string_view reply);
+  std::string greet(const std::string& command);
+  void expect(std::string_view got, std::string_view reply) const;
   bool transfer(std::string_view lines, std::size_t replies, Duration patience);
 
   ClientOptions options_;

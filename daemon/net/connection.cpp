@@ -83,7 +83,7 @@ void Connection::flush() {
   if (!stalled_since_) stalled_since_ = services_.now();
   // Others are waiting for these keys.
   if (services_.now() >= *stalled_since_ + services_.options.transaction_timeout) {
-    outbox_.abandon_claims();
+    outbox_.release_claims();
     stalled_since_.reset();
   }
 }

@@ -56,7 +56,7 @@ void Destinations::keep_undelivered() {
   std::vector<Parcel> parcels;
   for (const Entry& entry : entries_)
     std::ranges::move(entry.destination->take_undelivered(), std::back_inserter(parcels));
-  loop_.run_until([&] { return dispatcher_.is_idle(); });  // Commits come before the claims that follow them.
+  loop_.run_until([&] { return dispatcher_.is_idle(); });  // What was delivered is committed first.
   kept_.keep(parcels);
 }
 

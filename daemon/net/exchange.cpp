@@ -116,9 +116,7 @@ void Exchange::route() {
   retry_delay_.reset();
   if (!output.dropped.empty()) send(*listener_->seen_to, {.bytes = std::exchange(output.dropped, {})});
   if (output.emitted.empty()) return;
-  Parcel parcel{.bytes = std::exchange(output.emitted, {}),
-                .claimant = session_.claimant(),
-                .claims = std::exchange(output.claims, 0)};
+  Parcel parcel{.bytes = std::exchange(output.emitted, {}), .claims = std::move(output.claims)};
   if (!listener_->forward) return sender_->reply(std::move(parcel));
   if ((long_line_ || !parcel.bytes.ends_with('\n')) && !gather_long_line(parcel)) return;
   send(*listener_->forward, std::move(parcel));

@@ -1,9 +1,9 @@
 #include "base/errors.hpp"
 #include "net/connection.hpp"
 #include "net/http_response.hpp"
-#include "net/metrics.hpp"
-#include "net/status.hpp"
+#include "net/status_pages.hpp"
 #include "protocol/http_reader.hpp"
+#include "protocol/replies.hpp"
 #include "protocol/wrong_form.hpp"
 
 namespace dedupd::net {
@@ -12,8 +12,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr HttpStatus bad_request{"400 Bad Request", ""};
-constexpr HttpStatus unavailable{"503 Service Unavailable", "Retry-After: 1\r\n"};
-constexpr std::string_view plain_text = "text/plain; charset=utf-8";
 constexpr Duration idle_timeout = 120s;
 // Long enough to ride out a reconnection, and short enough for the sender's own retry logic to take over.
 constexpr Duration patience_with_absence = 2s;
@@ -49,8 +47,9 @@ class HttpConnection final : public Connection {
     if (head_.has_origin) return refuse({"403 Forbidden", ""}, "requests from web pages are refused");
     if (listener_->serves_status) return answer_status();
     if (listener_->token && !listener_->token->matches(head_.bearer_token)) {
-      return refuse({"401 Unauthorized", "WWW-Authenticate: Bearer\r\n"},
-                    "send the header Authorization: Bearer TOKEN");
+      return refuse(
+          {"401 Unauthorized", "WWW-Authenticate: Bearer\r\n"},
+          head_.bearer_token.empty() ? "send the header Authorization: Bearer TOKEN" : "wrong token");
     }
     if (head_.method != "POST")
       return fail({"405 Method Not Allowed", "Allow: POST\r\n"}, "POST one JSON event a line");
@@ -58,9 +57,9 @@ class HttpConnection final : public Connection {
       return fail({"415 Unsupported Media Type", "Accept-Encoding: gzip\r\n"},
                   "the only Content-Encoding is gzip");
     }
-    if (stopping_) return fail(unavailable, "dedupd is stopping");
+    if (stopping_) return fail(http_unavailable, "dedupd is stopping");
     if (head_.is_gzip() && !sure_gzip_.try_resize(1) && services_.memory_is_tight())
-      return fail(unavailable, "no memory is left to unpack another body; send it again");
+      return fail(http_unavailable, "no memory is left to unpack another body; send it again");
     if (head_.expects_continue) Connection::reply({.bytes = "HTTP/1.1 100 Continue\r\n\r\n"});
     const config::ListenerOptions& options = listener_->options;
     begin_response(options.emit == config::Emit::verdicts || options.input == engine::Input::text
@@ -76,7 +75,7 @@ class HttpConnection final : public Connection {
   bool pass_body() {
     exchange_->work();
     if (!exchange_->failure().empty()) return fail({"413 Content Too Large", ""}, exchange_->failure());
-    if (exchange_->is_over() && exchange_->has_delivered_all()) return complete(HttpResponse::ok);
+    if (exchange_->is_over() && exchange_->has_delivered_all()) return complete(http_ok);
     limit_claims();
     if (is_backed_up()) return false;
     if (!exchange_->needs_input() || !exchange_->destinations_want_more()) return wait_for_delivery();
@@ -86,7 +85,12 @@ class HttpConnection final : public Connection {
       return true;
     }
     // Verdicts are recorded as they are given, so such a request is not asked to come again.
-    if (stopping_ && emits_events(listener_->options.emit)) return fail(unavailable, "dedupd is stopping");
+    if (stopping_ && emits_events(listener_->options.emit))
+      return fail(http_unavailable, "dedupd is stopping");
+    return feed_exchange();
+  }
+
+  bool feed_exchange() {
     const std::span<char> space = exchange_->space();
     const std::size_t count = reader_->read_body(unread_, space);
     if (count > 0 && !std::exchange(has_body_, true)) {
@@ -103,7 +107,7 @@ class HttpConnection final : public Connection {
     if (input_is_over_) return fail(bad_request, "the body is cut off");
     if (read_more(space.size())) return true;
     // A client that streams should not have to wait for the end of its body.
-    if (head_.is_chunked && response_->held_bytes() > 0) response_->start_streaming();
+    if (head_.is_chunked && response_->gathered_bytes() > 0) response_->start_streaming();
     return false;
   }
 
@@ -112,10 +116,10 @@ class HttpConnection final : public Connection {
   void limit_claims() {
     const Duration now = services_.now();
     const Duration timeout = services_.options.transaction_timeout;
-    if (now >= last_progress_ + timeout) response_->abandon_claims(services_.dispatcher);
+    if (now >= last_progress_ + timeout) response_->release_claims();
     const bool is_long_stream = claims_since_ && last_progress_ >= *claims_since_ + timeout;
     if (is_long_stream || exchange_->is_held()) response_->commit_claims_early();
-    claims_since_ = response_->holds_claims() ? claims_since_.value_or(now) : std::optional<Duration>();
+    claims_since_ = response_->has_claims() ? claims_since_.value_or(now) : std::optional<Duration>();
   }
 
   bool wait_for_delivery() {
@@ -125,27 +129,24 @@ class HttpConnection final : public Connection {
     const bool is_hopeless =
         exchange_->destination_is_away() && (stopping_ || waited >= patience_with_absence);
     if (!is_hopeless && waited < services_.options.transaction_timeout) return false;
-    return fail(unavailable, "the destination has not taken the events; send them again");
+    return fail(http_unavailable, "the destination has not taken the events; send them again");
   }
 
   bool answer_status() {
-    if (head_.method != "GET" && head_.method != "HEAD")
-      return fail({"405 Method Not Allowed", "Allow: GET, HEAD\r\n"}, "use GET");
-    if (head_.path == "/metrics") {
-      begin_response("text/plain; version=0.0.4; charset=utf-8");
-      response_->add({.bytes = render_metrics(services_)});
-      return complete(HttpResponse::ok);
-    }
-    if (head_.path != "/healthz") return fail({"404 Not Found", ""}, "there are /metrics and /healthz");
-    const std::string trouble = describe_trouble(services_.host.filters);
-    begin_response(plain_text);
-    response_->add({.bytes = trouble.empty() ? "ok\n" : trouble});
-    return complete(trouble.empty() ? HttpResponse::ok : unavailable);
+    Page page = status_page(services_, head_);
+    begin_response(page.content_type);
+    response_->add({.bytes = std::move(page.body)});
+    return complete(page.status);
+  }
+
+  void drop_used_input() {
+    input_.drop_front(input_.size() - unread_.size());
+    unread_ = input_.view();
   }
 
   bool read_more(std::size_t wanted) {
     if (!may_read()) return false;
-    input_.drop_front(input_.size() - unread_.size());
+    drop_used_input();
     const Stream::Transfer transfer = read(input_.space(wanted));
     input_.filled(transfer.bytes);
     unread_ = input_.view();
@@ -154,6 +155,8 @@ class HttpConnection final : public Connection {
   }
 
   void begin_response(std::string_view content_type) {
+    // Without chunks, only a reset can tell an answer that broke off from a whole one.
+    if (!head_.understands_chunks) stream_->reset_on_close(true);
     response_.emplace(head_, content_type, [this](Parcel parcel) { Connection::reply(std::move(parcel)); });
   }
 
@@ -177,46 +180,48 @@ class HttpConnection final : public Connection {
   /// lacks its last chunk.
   bool fail(const HttpStatus& status, const std::string& reason) {
     if (!response_) begin_response(plain_text);
-    response_->drop_claimed();
+    response_->release_claims();
+    if (protocol::passes_unjudged(listener_->options.emit)) response_->drop_gathered();
     if (!response_->is_streaming()) response_->add({.bytes = reason + "\n"});
     response_->end(status, true);
-    return hang_up();
+    return hang_up(response_->is_streaming() && !head_.understands_chunks ? Ending::reset : Ending::orderly);
   }
 
   bool refuse(const HttpStatus& status, const std::string& reason) {
-    turn_away(std::string(status.line));
+    turn_away(std::string(status.line) + ": " + reason);
     return fail(status, reason);
   }
 
-  bool hang_up() {
+  bool hang_up(Ending ending = Ending::orderly) {
     is_done_ = true;
-    end_exchange();
-    finish();
+    finish(ending);
     return false;
   }
 
   void reply(Parcel parcel) override {
     last_progress_ = services_.now();
     response_->add(std::move(parcel));
+    if (response_->gathered_bytes() > (services_.memory_is_tight() ? 4U << 10U : 1U << 20U))
+      response_->start_streaming();
   }
 
   std::optional<Duration> deadline() override {
     if (!exchange_) return is_backed_up() ? std::nullopt : std::optional(head_due_);
     // A destination may go away at any time while we wait.
     if (waiting_since_) return services_.now() + 100ms;
-    return response_->holds_claims() ? std::optional(last_progress_ + services_.options.transaction_timeout)
-                                     : std::nullopt;
+    return response_->has_claims() ? std::optional(last_progress_ + services_.options.transaction_timeout)
+                                   : std::nullopt;
   }
 
   void shrink() override {
     Connection::shrink();
-    input_.drop_front(input_.size() - unread_.size());
+    drop_used_input();
     input_.shrink();
     unread_ = input_.view();
   }
 
   [[nodiscard]] std::size_t memory_bytes() const override {
-    return input_.capacity() + reader_->memory_bytes() + (response_ ? response_->held_bytes() : 0);
+    return input_.capacity() + reader_->memory_bytes() + (response_ ? response_->gathered_bytes() : 0);
   }
 
   protocol::Buffer input_;

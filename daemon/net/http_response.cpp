@@ -13,53 +13,38 @@ void HttpResponse::send_head(const HttpStatus& status, const std::string& framin
 }
 
 void HttpResponse::add(Parcel parcel) {
-  if (parcel.claimant) claims_.claimant = parcel.claimant;
-  claims_.claims += std::exchange(parcel.claims, 0);
+  claims_.add(std::move(parcel.claims));
   if (!is_streaming_) {
-    held_bytes_ += parcel.bytes.size();
-    held_.push_back(std::move(parcel));
-    if (held_bytes_ > (1U << 20U)) start_streaming();
-  } else if (uses_chunks_) {
-    send_({.bytes = fmt::format("{:x}\r\n", parcel.bytes.size())});
-    parcel.bytes += "\r\n";
-    send_(std::move(parcel));
-  } else {
-    send_(std::move(parcel));
+    gathered_ += parcel.bytes;
+  } else if (!parcel.bytes.empty()) {
+    if (uses_chunks_) send_({.bytes = fmt::format("{:x}\r\n", parcel.bytes.size())});
+    if (uses_chunks_) parcel.bytes += "\r\n";
+    send_({.bytes = std::move(parcel.bytes)});
   }
 }
 
 void HttpResponse::start_streaming() {
   if (std::exchange(is_streaming_, true)) return;
-  send_head(ok, uses_chunks_ ? "Transfer-Encoding: chunked\r\n" : "Connection: close\r\n");
-  held_bytes_ = 0;
-  for (Parcel& parcel : std::exchange(held_, {})) add(std::move(parcel));
+  send_head(http_ok, uses_chunks_ ? "Transfer-Encoding: chunked\r\n" : "Connection: close\r\n");
+  add({.bytes = std::exchange(gathered_, {})});
 }
 
 void HttpResponse::commit_claims_early() {
-  if (!holds_claims()) return;
+  if (!has_claims()) return;
   start_streaming();
-  send_(std::exchange(claims_, {}));
-}
-
-void HttpResponse::drop_claimed() {
-  claims_ = {};
-  std::erase_if(held_, [&](const Parcel& parcel) {
-    if (parcel.claimant) held_bytes_ -= parcel.bytes.size();
-    return parcel.claimant != nullptr;
-  });
+  send_({.claims = std::move(claims_)});
 }
 
 void HttpResponse::end(const HttpStatus& status, bool closes) {
-  if (is_streaming_) {
-    if (status.line == ok.line && uses_chunks_) send_({.bytes = "0\r\n\r\n"});
-  } else {
-    send_head(status,
-              fmt::format("Content-Length: {}\r\n{}", held_bytes_, closes ? "Connection: close\r\n" : ""));
+  std::string rest;
+  if (!is_streaming_) {
+    send_head(status, fmt::format("Content-Length: {}\r\n{}", gathered_.size(),
+                                  closes ? "Connection: close\r\n" : ""));
+    if (!is_head_) rest = std::exchange(gathered_, {});
+  } else if (status.line == http_ok.line && uses_chunks_) {
+    rest = "0\r\n\r\n";
   }
-  for (Parcel& parcel : std::exchange(held_, {})) {
-    if (!is_head_) send_(std::move(parcel));
-  }
-  if (holds_claims()) send_(std::exchange(claims_, {}));
+  send_({.bytes = std::move(rest), .claims = std::move(claims_)});
 }
 
 }  // namespace dedupd::net

@@ -2,7 +2,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "net/parcel.hpp"
 #include "protocol/http_reader.hpp"
@@ -14,7 +13,11 @@ struct HttpStatus {
   std::string_view headers;  ///< Each ends in CRLF.
 };
 
-/// Frames the answer to one request. The body is held back while it is small, so that a failure late in
+inline constexpr HttpStatus http_ok{"200 OK", ""};
+inline constexpr HttpStatus http_unavailable{"503 Service Unavailable", "Retry-After: 1\r\n"};
+inline constexpr std::string_view plain_text = "text/plain; charset=utf-8";
+
+/// Frames the answer to one request. The body is gathered until it is streamed, so that a failure late in
 /// the request can still decide the status. Claims wait for the end of the answer, since most clients read
 /// nothing of one that breaks off.
 class HttpResponse {
@@ -36,17 +39,13 @@ class HttpResponse {
   void end(const HttpStatus& status, bool closes);
 
   [[nodiscard]] bool is_streaming() const { return is_streaming_; }
-  [[nodiscard]] std::size_t held_bytes() const { return held_bytes_; }
-  [[nodiscard]] bool holds_claims() const { return claims_.claims > 0; }
+  [[nodiscard]] std::size_t gathered_bytes() const { return gathered_.size(); }
+  [[nodiscard]] bool has_claims() const { return !claims_.empty(); }
 
   /// Has the claims so far committed once the body so far is delivered, which starts streaming it.
   void commit_claims_early();
-  void abandon_claims(Dispatcher& dispatcher) { claims_.abandon_claims(dispatcher); }
-
-  /// Drops the events that are held, for an answer that the client will not take for its events.
-  void drop_claimed();
-
-  static constexpr HttpStatus ok{"200 OK", ""};
+  void release_claims() { claims_.release(); }
+  void drop_gathered() { gathered_.clear(); }
 
  private:
   void send_head(const HttpStatus& status, const std::string& framing);
@@ -55,9 +54,8 @@ class HttpResponse {
   bool is_head_;
   bool uses_chunks_;
   Send send_;
-  std::vector<Parcel> held_;
-  Parcel claims_;  ///< Has no bytes.
-  std::size_t held_bytes_ = 0;
+  std::string gathered_;
+  engine::Claims claims_;
   bool is_streaming_ = false;
 };
 

@@ -11,14 +11,14 @@
 namespace dedupd::net {
 namespace {
 
-/// Claims those of `keys` that are neither recorded nor claimed, and returns how many that is.
-std::size_t claim(engine::Claimant& claimant, const std::vector<Fingerprint>& keys) {
+/// Claims those of `keys` that are neither recorded nor claimed.
+engine::Claims claim(engine::Claimant& claimant, const std::vector<Fingerprint>& keys) {
   std::vector<engine::Event> events;
   events.reserve(keys.size());
   for (const Fingerprint& key : keys) events.push_back({.key = key});
   engine::Request request{events, &claimant};
   claimant.filter()->decide(request);
-  return request.claimed;
+  return claimant.take();
 }
 
 }  // namespace
@@ -46,12 +46,11 @@ void KeptEvents::resume(const std::string& origin, Destination& destination,
   }
   spdlog::info("sending the events that were kept at the last stop to {}", destination.name());
   still_on_disk_.insert(origin);
-  const auto claimant = std::make_shared<engine::Claimant>(filter);
+  engine::Claimant claimant(filter);
   for (auto& part : parts) {
     const bool is_last = &part == &parts.back();
     destination.send({.bytes = std::move(part.lines),
-                      .claimant = claimant,
-                      .claims = claim(*claimant, part.keys),
+                      .claims = claim(claimant, part.keys),
                       .done =
                           [this, origin, is_last] {
                             if (is_last) remove(origin);
@@ -83,11 +82,8 @@ void KeptEvents::report_orphans() {
 
 void KeptEvents::keep(const std::vector<Parcel>& parcels) {
   std::map<std::string, std::vector<store::Undelivered<std::string_view>>> by_origin;
-  for (const Parcel& parcel : parcels) {
-    by_origin[parcel.origin].push_back({parcel.text(), parcel.claimant
-                                                           ? parcel.claimant->withdraw(parcel.claims)
-                                                           : std::vector<Fingerprint>()});
-  }
+  for (const Parcel& parcel : parcels)
+    by_origin[parcel.origin].push_back({parcel.text(), parcel.claims.keys()});
   for (const std::string& origin : std::set(still_on_disk_)) {
     if (!by_origin.contains(origin)) remove(origin);
   }

@@ -15,16 +15,16 @@ Outbox::Outbox(Loop& loop, Dispatcher& dispatcher, Callback on_event)
 
 void Outbox::push(Parcel parcel) {
   constexpr std::size_t small = 16U << 10U;
-  claims_ += parcel.claims;
+  claims_ += parcel.claims.keys().size();
   Parcel* last = entries_.size() > written_ ? &entries_.back().parcel : nullptr;
   const auto is_small_reply = [](const Parcel& p) {
     return !p.done && !p.long_line && p.bytes.size() < small;
   };
   if (last != nullptr && is_small_reply(*last) && is_small_reply(parcel) &&
-      last->claimant == parcel.claimant) {
+      last->claims.can_add(parcel.claims)) {
     backlog_ -= last->weight();
     last->bytes += parcel.bytes;
-    last->claims += parcel.claims;
+    last->claims.add(std::move(parcel.claims));
   } else {
     entries_.push_back({std::move(parcel)});
   }
@@ -60,7 +60,7 @@ void Outbox::complete(const Stream& stream) {
       if (acknowledged < entry.wire_end) return;
     }
     backlog_ -= entry.parcel.weight();
-    claims_ -= entry.parcel.claims;
+    claims_ -= entry.parcel.claims.keys().size();
     entry.parcel.delivered(loop_, dispatcher_);
     entries_.pop_front();
     poll_delay_.reset();
@@ -90,8 +90,8 @@ void Outbox::rewind(const Stream& failed) {
   poll_.cancel();
 }
 
-void Outbox::abandon_claims() {
-  for (Entry& entry : entries_) entry.parcel.abandon_claims(dispatcher_);
+void Outbox::release_claims() {
+  for (Entry& entry : entries_) entry.parcel.claims.release();
   claims_ = 0;
 }
 

@@ -23,7 +23,7 @@ class Outbox {
   /// After a failure: the next stream starts with the first line that this one did not deliver whole.
   void rewind(const Stream& failed);
 
-  void abandon_claims();
+  void release_claims();
   std::vector<Parcel> take_all();
 
   [[nodiscard]] bool is_empty() const { return entries_.empty(); }

@@ -109,8 +109,11 @@ void Server::warn_of_unapplied(const config::Options& wanted) const {
   if (daemon != options_.daemon) spdlog::warn("the changed daemon settings apply at the next restart");
   for (const engine::FilterOptions& filter : wanted.filters) {
     const engine::FilterOptions& running = filters_.find(filter.name)->options();
-    const bool is_same = running.shape == filter.shape && running.key.text() == filter.key.text() &&
-                         running.persistence == filter.persistence &&
+    if (running.key.text() != filter.key.text()) {
+      spdlog::warn("filter {}: its key stays '{}'; another needs a stop and, if keys are stored: {}",
+                   filter.name, running.key.text(), store::reset_command(running.folder));
+    }
+    const bool is_same = running.shape == filter.shape && running.persistence == filter.persistence &&
                          running.snapshot_interval == filter.snapshot_interval;
     if (!is_same) spdlog::warn("filter {}: its changed settings apply at the next restart", filter.name);
   }

@@ -13,23 +13,15 @@ void log_filter(engine::Filter& filter) {
     return;
   }
   const engine::Stats stats = filter.stats();
-  spdlog::info("filter {}: key {}; {} (m = {}, k = {}) for {} keys{}; error rate at most {:.3g}; {}",
+  spdlog::info("filter {}: key {}; {} (m = {}, k = {}) for {} keys{}; error rate at most {:.3g}{}; {}",
                options.name, options.key.text(), format_bytes(stats.bytes), stats.m, stats.k,
                format_count(static_cast<double>(stats.capacity)),
-               options.shape.has_window() ? "; window " + format_duration(options.shape.window) : "",
+               options.shape.has_window() ? " so far; window " + format_duration(options.shape.window) : "",
                stats.error_rate,
+               options.shape.when_full == filter::WhenFull::saturate ? " up to that many" : "",
                options.persistence == store::Persistence::none
                    ? "no state is kept"
                    : fmt::format("state in {}; {} keys loaded", printable(options.folder), stats.keys));
-}
-
-std::string describe_trouble(const engine::FilterSet& filters) {
-  std::string trouble;
-  for (const auto& filter : filters.all()) {
-    const engine::Stats stats = filter->stats();
-    if (!stats.is_healthy()) trouble += fmt::format("filter {}: {}\n", stats.name, stats.status());
-  }
-  return trouble;
 }
 
 std::string describe_status(const engine::FilterSet& filters) {

@@ -11,9 +11,6 @@ namespace dedupd::net {
 /// Its settings and what it has loaded, or else its damage.
 void log_filter(engine::Filter& filter);
 
-/// A line for each filter that is full or whose storage is failing; empty if there is none.
-std::string describe_trouble(const engine::FilterSet& filters);
-
 /// One line, for `systemctl status`.
 std::string describe_status(const engine::FilterSet& filters);
 

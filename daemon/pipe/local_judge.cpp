@@ -1,6 +1,6 @@
 #include <optional>
 
-#include "engine/claimant.hpp"
+#include "engine/claims.hpp"
 #include "engine/upkeep.hpp"
 #include "pipe/judge.hpp"
 
@@ -24,7 +24,7 @@ class LocalJudge final : public Judge {
     engine::Request request{batch.events(), claimant_ ? &*claimant_ : nullptr};
     filter_->decide(request);
     deliver(batch.events());
-    if (claimant_ && claimant_->commit() != Fault::none) has_forgotten_ = true;
+    if (claimant_ && claimant_->take().commit() != Fault::none) has_forgotten_ = true;
   }
 
   void finish() override {

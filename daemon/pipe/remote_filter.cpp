@@ -47,6 +47,14 @@ void RemoteFilter::encode(std::string_view line, std::string& out) const {
   out.append(line).push_back('\n');  // It is valid JSON, so it cannot be taken for a command.
 }
 
+std::string_view RemoteFilter::exchange(std::string_view lines, std::size_t count) {
+  const std::string_view replies = client_.exchange(lines, count);
+  // A daemon that is stopping refuses the line that it had read half of.
+  if (replies.ends_with(std::string(describe(Fault::unfinished).sentence) + "\n"))
+    throw net::Disconnected("the daemon is stopping");
+  return replies;
+}
+
 void RemoteFilter::reconnect(const net::Disconnected& cause) {
   spdlog::warn("{}; trying again for up to {}", cause.what(), format_duration(longest_outage));
   in_transaction_ = false;
@@ -68,10 +76,7 @@ bool RemoteFilter::claim(const engine::Batch& batch, std::span<engine::Event* co
   for (const engine::Event* event : events) encode(batch.line_of(*event), request_);
   std::string_view replies;
   try {
-    replies = client_.exchange(request_, events.size() + (begins ? 1 : 0));
-    // A daemon that is stopping refuses the line that it had read half of.
-    if (replies.ends_with(std::string(describe(Fault::unfinished).sentence) + "\n"))
-      throw net::Disconnected("the daemon is stopping");
+    replies = exchange(request_, events.size() + (begins ? 1 : 0));
   } catch (const net::Disconnected& cause) {
     reconnect(cause);
     return false;
@@ -105,7 +110,7 @@ bool RemoteFilter::add(std::string_view lines) {
   for (;;) {
     try {
       const auto count = static_cast<std::size_t>(std::ranges::count(lines, '\n'));
-      return client_.exchange(lines, count).find("error") == std::string_view::npos;
+      return exchange(lines, count).find("error") == std::string_view::npos;
     } catch (const net::Disconnected& cause) {
       reconnect(cause);
     }

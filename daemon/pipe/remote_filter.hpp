@@ -4,7 +4,6 @@
 #include <string>
 
 #include "engine/batch.hpp"
-#include "filter/shape.hpp"
 #include "net/client.hpp"
 
 namespace dedupd::pipe {
@@ -34,6 +33,7 @@ class RemoteFilter {
   bool add(std::string_view lines);
 
  private:
+  std::string_view exchange(std::string_view lines, std::size_t count);
   bool end_transaction(const std::string& command);
   void reconnect(const net::Disconnected& cause);
 

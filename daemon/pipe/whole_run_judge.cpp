@@ -28,20 +28,18 @@ class WholeRunJudge final : public Judge {
   [[nodiscard]] const key::KeyScheme& scheme() const override { return own_keys_.scheme(); }
 
   void judge(engine::Batch& batch, const Deliver& deliver) override {
-    engine::Request request{batch.events()};
-    own_keys_.decide(request);
+    ask_own_filter(batch.events(), engine::Op::check);
     const Events open = fresh_among(batch.events());
     claim(batch, open);
     if (delivered_) {
       wait_out_others(batch, open);
-      const std::string lines = encode_fresh(*remote_, batch, batch.events());
-      write_all(delivered_.get(), lines, "a file in TMPDIR");
-      batch_sizes_.push_back(lines.size());
-      holds_delivered_ = holds_delivered_ || !lines.empty();
     } else {
       remote_->rollback();
       for (Event* event : open) event->verdict = is_held(event) ? Verdict::fresh : event->verdict;
     }
+    // Only now, since an event that the daemon could not judge must not make a later one a repeat.
+    ask_own_filter(batch.events(), engine::Op::add);
+    if (delivered_) keep_for_the_end(encode_fresh(*remote_, batch, batch.events()));
     deliver(batch.events());
   }
 
@@ -60,6 +58,25 @@ class WholeRunJudge final : public Judge {
   }
 
  private:
+  /// About the events that are fresh so far.
+  void ask_own_filter(std::span<Event> events, engine::Op op) {
+    const Events fresh = fresh_among(events);
+    std::vector<Event> asked;
+    for (const Event* event : fresh) asked.push_back({.key = event->key, .op = op});
+    engine::Request request{asked};
+    own_keys_.decide(request);
+    for (std::size_t i = 0; i < fresh.size(); ++i) {
+      fresh[i]->verdict = asked[i].verdict;
+      fresh[i]->fault = asked[i].fault;
+    }
+  }
+
+  void keep_for_the_end(const std::string& lines) {
+    write_all(delivered_.get(), lines, "a file in TMPDIR");
+    batch_sizes_.push_back(lines.size());
+    holds_delivered_ = holds_delivered_ || !lines.empty();
+  }
+
   void claim(const engine::Batch& batch, const Events& events) {
     const auto lacks_memory = [](const Event* event) { return event->fault == Fault::too_many_claims; };
     for (bool may_release = true;; may_release = false) {

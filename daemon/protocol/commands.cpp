@@ -93,8 +93,7 @@ std::optional<Reply> Commands::run(std::string_view line, Errand& errand) {
   const auto& [word, argument] = command;
   if (word == "auth") return auth(argument);
   if (word == "quit" && argument.empty()) {
-    quit_ = true;
-    transaction_.reset();
+    quit();
     return Reply{};
   }
   if (!authenticated_) return reply_for(Fault::not_authenticated);
@@ -116,10 +115,15 @@ std::optional<Reply> Commands::run(std::string_view line, Errand& errand) {
   return administer(word, argument, errand);
 }
 
+void Commands::quit() {
+  quit_ = true;
+  transaction_.reset();
+}
+
 Reply Commands::auth(std::string_view token) {
   authenticated_ = !dialect_.token || dialect_.token->matches(token);
   if (authenticated_) return ok();
-  quit_ = true;  // One guess a connection.
+  quit();  // One guess a connection.
   return {"wrong token", ErrorCode::denied};
 }
 
@@ -160,7 +164,7 @@ Reply Commands::begin() {
 std::optional<Reply> Commands::commit(Errand& errand) {
   if (!transaction_) return mistake("no transaction is open; send begin first");
   errand.filter = transaction_->filter();
-  errand.work = [claimant = std::move(transaction_)] { return reply_for(claimant->commit()); };
+  errand.work = [claimant = std::move(transaction_)] { return reply_for(claimant->take().commit()); };
   return std::nullopt;
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/claimant.hpp"
+#include "engine/claims.hpp"
 #include "protocol/dialect.hpp"
 
 namespace dedupd::protocol {
@@ -37,6 +37,7 @@ class Commands {
   /// What events get instead of a verdict, if anything.
   [[nodiscard]] Fault refusal() const;
   [[nodiscard]] bool is_authenticated() const { return authenticated_; }
+  void quit();
   [[nodiscard]] bool has_quit() const { return quit_; }
 
   /// When the open transaction expires, on the steady clock.

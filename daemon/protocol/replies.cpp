@@ -127,7 +127,7 @@ bool read_verdict(std::string_view reply, Event& event) {
   }
   // The sentence picks among the faults of one code, but another release may word it differently.
   bool is_known = false;
-  for (auto i = static_cast<unsigned>(Fault::not_authenticated); i > 0 && reply.starts_with("error "); --i) {
+  for (auto i = static_cast<unsigned>(Fault::last); i > 0 && reply.starts_with("error "); --i) {
     const FaultText text = describe(static_cast<Fault>(i));
     if (!reply.substr(6).starts_with(name_of(text.code))) continue;
     event.fault = static_cast<Fault>(i);

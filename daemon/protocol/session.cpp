@@ -27,7 +27,7 @@ Session::Session(Dialect dialect, Host& host)
       framer_(host.max_line, host.environment.buffer_memory),
       batch_bytes_(smallest_batch_bytes) {
   if (passes_unjudged(dialect_.emit) && commands_.filter()) {
-    claimant_ = std::make_shared<engine::Claimant>(commands_.filter());
+    claimant_.emplace(commands_.filter());
     request_.stop_at_held = true;
   }
 }
@@ -63,7 +63,7 @@ bool Session::collect_verdicts() {
   const std::span<Event> decided = request_.events.first(request_.decided);
   emit_events(dialect_.emit, batch_.text(), decided, first_line_, output_.emitted);
   if (dialect_.keeps_dropped) emit_events(Emit::seen, batch_.text(), decided, first_line_, output_.dropped);
-  if (claimant_) output_.claims += request_.claimed;
+  if (claimant_) output_.claims.add(claimant_->take());
   next_event_ += decided.size();
   return std::exchange(request_.events, {}).size() == decided.size();
 }
@@ -73,12 +73,11 @@ bool Session::prepare_request() {
   const std::span<Event> rest = std::span(batch_.events()).subspan(next_event_);
   request_.events = {rest.begin(),
                      dialect_.has_commands ? std::ranges::find(rest, Op::command, &Event::op) : rest.end()};
-  request_.claimant = claimant_ ? claimant_.get() : commands_.transaction();
+  request_.claimant = claimant_ ? &*claimant_ : commands_.transaction();
   const Fault refusal = commands_.refusal();
   if (refusal == Fault::none) return true;
   for (Event& event : request_.events) event.fault = refusal;
   request_.decided = request_.events.size();
-  request_.claimed = 0;
   collect_verdicts();
   return false;
 }
@@ -130,14 +129,14 @@ void Session::authenticate() {
   const Reply answer = commands_.run(line, errand_).value_or(Reply{});
   if (!emits_events(dialect_.emit)) return reply(answer);
   // This sender reads no replies, and going on would swallow its events.
-  if (!commands_.is_authenticated()) commands_.run("quit", errand_);
+  if (!commands_.is_authenticated()) commands_.quit();
 }
 
 void Session::take_piece() {
   const std::string_view piece = std::exchange(chunk_.piece, {});
   if (chunk_.new_fault != Fault::none) refuse_line(chunk_.new_fault);
   if (!commands_.is_authenticated()) {
-    commands_.run("quit", errand_);
+    commands_.quit();
   } else if (passes_unjudged(dialect_.emit)) {
     output_.emitted = piece;
   }

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <memory>
+#include <optional>
 #include <string>
 
 #include "engine/batch.hpp"
-#include "engine/claimant.hpp"
+#include "engine/claims.hpp"
 #include "protocol/commands.hpp"
 #include "protocol/dialect.hpp"
 #include "protocol/framer.hpp"
@@ -14,8 +14,8 @@ namespace dedupd::protocol {
 /// What a session has produced. Its owner takes it after each `advance`.
 struct Output {
   std::string emitted;
-  std::string dropped;     ///< For seen_to.
-  std::size_t claims = 0;  ///< To be committed once `emitted` is delivered.
+  std::string dropped;    ///< For seen_to.
+  engine::Claims claims;  ///< To be committed once `emitted` is delivered.
 };
 
 /// One sender's stream of lines, as a state machine with no socket: bytes go in, and `advance` says what it
@@ -25,7 +25,7 @@ class Session {
   enum class Need : std::uint8_t {
     input,     ///< Put more bytes into `framer()`, or end it.
     output,    ///< Take the output; a piece of an over-long line comes alone.
-    decision,  ///< Have `filter()` decide `request()`.
+    decision,  ///< Have `commands().filter()` decide `request()`.
     errand,    ///< Run `errand()`, and pass its reply to `finish_errand`.
     patience,  ///< The next event is claimed by someone else. Deliver what came before it, and wait a little.
     nothing,   ///< The client has quit.
@@ -42,9 +42,6 @@ class Session {
   Errand& errand() { return errand_; }
   void finish_errand(const Reply& answer);
   Commands& commands() { return commands_; }
-
-  /// Holds the claims that `output()` counts. Null where none are made.
-  [[nodiscard]] const std::shared_ptr<engine::Claimant>& claimant() const { return claimant_; }
 
   /// From now on an event that someone else has claimed is let through.
   void stop_waiting_for_others() { request_.stop_at_held = false; }
@@ -68,7 +65,7 @@ class Session {
   const Dialect dialect_;
   Host& host_;
   Commands commands_;
-  std::shared_ptr<engine::Claimant> claimant_;
+  std::optional<engine::Claimant> claimant_;  ///< Where events are passed on.
   Framer framer_;
   Chunk chunk_;  ///< Its views shrink as they are used.
   engine::Batch batch_;

@@ -31,7 +31,8 @@ std::string read_token_file(const std::string& path) {
   const std::string_view token = trim(without_byte_order_mark(text));
   if (token.empty() || std::ranges::any_of(token, [](char c) { return c < ' ' || c > '~'; })) {
     throw ConfigError("token_file: " + printable(path) +
-                      " must hold one line of ASCII text (not UTF-16); make it with: openssl rand -hex 32");
+                      (token.empty() ? " is empty" : " must hold the token alone, as one line of ASCII") +
+                      "; make it with: openssl rand -hex 32");
   }
   return std::string(token);
 }

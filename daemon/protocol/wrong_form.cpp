@@ -1,5 +1,8 @@
 #include "protocol/wrong_form.hpp"
 
+#include <fmt/format.h>
+
+#include <array>
 #include <string>
 
 #include "base/errors.hpp"
@@ -10,6 +13,12 @@ namespace dedupd::protocol {
 
 void check_is_text(std::string_view start, std::string_view gzip_advice) {
   if (start.starts_with("\x1F\x8B\x08")) throw DataError("this is gzip; " + std::string(gzip_advice));
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 3> packers{
+      {{"\xFD\x37zXZ", "xz"}, {"\x28\xB5\x2F\xFD", "zstd"}, {"BZh91AY&SY", "bzip2"}}};
+  for (const auto& [magic, tool] : packers) {
+    if (start.starts_with(magic))
+      throw DataError(fmt::format("this is packed; unpack it with: {} -dc", tool));
+  }
   if (starts_as_utf16(start)) throw DataError(std::string(describe(Fault::utf16).sentence));
 }
 

@@ -6,7 +6,7 @@
 
 namespace dedupd::protocol {
 
-/// Throws DataError if a stream starts as gzip or UTF-16. `gzip_advice` says how to have it unpacked.
+/// Throws DataError if a stream is packed or UTF-16. `gzip_advice` says how to have it unpacked.
 void check_is_text(std::string_view start, std::string_view gzip_advice);
 
 /// Throws DataError if a stream starts as a JSON document of many lines.

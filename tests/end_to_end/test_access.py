@@ -3,6 +3,7 @@ import shutil
 import socket
 import ssl
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import Conversation, connect, events, exchange, free_port, read_all, run, verdicts, wait_for
@@ -158,3 +159,15 @@ def test_a_reload_brings_new_certificates_and_leaves_connections_alone(serve, pk
         daemon.reload()
         with converse("stranger") as new:
             assert (old.ask("add a"), new.ask("add a")) == ("new", "seen")
+
+
+def test_a_token_is_not_sent_to_a_listener_that_would_pass_it_on(serve, folder):
+    (folder / "token").write_text("s3cret\n")
+    daemon = serve("--key", "id", "--emit", "tagged")
+    result = run("ask", "--connect", daemon.address, "--token-file", folder / "token", "stats")
+    assert (result.returncode, b"does not take commands" in result.stderr) == (78, True)
+    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor(1) as pool:
+        address = f"127.0.0.1:{server.getsockname()[1]}"
+        pool.submit(run, "ask", "--connect", address, "--token-file", folder / "token", "stats")
+        with server.accept()[0] as client:
+            assert client.recv(100) == b"ping\n"

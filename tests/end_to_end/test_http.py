@@ -1,10 +1,12 @@
 import gzip
 import http.client
 import os
+import socket
 import subprocess
+import time
 
 import pytest
-from harness import connect, events, exchange, ids_in, read_all, wait_for
+from harness import Conversation, connect, events, exchange, ids_in, read_all, wait_for
 
 
 def poster(serve, settings="", flags=()):
@@ -150,3 +152,48 @@ def test_a_stop_lets_a_request_for_verdicts_finish(serve):
 def test_a_stranger_gets_its_status_from_a_listener_that_forwards_too(serve, folder):
     daemon = poster(serve, f"forward = file:{folder}/out\nallow = 127.0.0.2")
     assert exchange(daemon.url, b"").startswith(b"HTTP/1.1 403")
+
+
+def head_for(body, version=b"1.1"):
+    """Of a body that is longer than what will be sent."""
+    return b"POST / HTTP/%s\r\nContent-Length: %d\r\n\r\n" % (version, len(body) + 9)
+
+
+def test_an_answer_that_fails_gives_up_its_claims_though_nobody_reads_it(serve):
+    daemon = poster(serve, "emit = new")
+    body = events(range(20_000), 1000)
+    with connect(daemon.url) as deaf:
+        deaf.sendall(head_for(body) + body)
+        deaf.shutdown(socket.SHUT_WR)
+        wait_for(lambda: [daemon.stats()[name] for name in ("new", "claims", "keys")] == [20_000, 0, 0])
+
+
+def test_a_stalled_answer_remembers_just_the_events_that_it_delivered(serve):
+    """The first half is committed early, at a held key. The second half's claims time out before that."""
+    daemon = poster(serve, "emit = new", ("--transaction-timeout", "2s"))
+    first, second = events(range(20_000), 1000), events(range(20_000, 40_000), 1000)
+    with connect(daemon.url) as client:
+        with Conversation(daemon.address) as rival:
+            assert [rival.ask("begin"), rival.ask("add 20000")] == ["ok", "new"]
+            client.sendall(head_for(first + second) + first + second[:2000])
+            wait_for(lambda: daemon.stats()["new"] > 20_000)
+            time.sleep(0.1)
+        client.sendall(second[2000:])
+        received = 0
+        while received < len(first) + 10_000:
+            received += len(block := client.recv(1 << 16))
+            time.sleep(len(block) / 5e6)
+        wait_for(lambda: daemon.stats()["claims"] == 0)
+    assert set(daemon.verdicts(b"begin\n" + second)[1:]) == {"new"}
+
+
+def test_an_answer_without_chunks_is_reset_if_it_breaks_off(serve):
+    daemon = poster(serve, "emit = new")
+    body = events(range(2000), 1000)
+    with connect(daemon.url) as client:
+        client.sendall(head_for(body, b"1.0") + body)
+        assert client.recv(12) == b"HTTP/1.1 200"
+        daemon.process.terminate()
+        with pytest.raises(ConnectionResetError):
+            while client.recv(1 << 20):
+                pass

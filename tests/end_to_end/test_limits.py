@@ -189,3 +189,12 @@ def test_pipe_passes_an_endless_line_without_holding_it(folder):
     with open("/dev/null", "wb") as nowhere:
         result = run("pipe", "--threads", 2, folder / "in.gz", stdout=nowhere, preexec_fn=cap)
     assert (result.returncode, b"error length" in result.stderr) == (0, True)
+
+
+def test_stalled_posts_with_long_answers_stay_within_the_budget(daemon):
+    with crowd(daemon.url, 1000) as clients:
+        for client in clients:
+            client.sendall(head("Content-Length: 1000000") + b"{x\n" * 12_000)
+        wait_until_idle(daemon)
+        assert daemon.verdicts(b"begin\n[1]") == ["ok", "new"]
+    check_memory(daemon, 200)

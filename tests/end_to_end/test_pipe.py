@@ -173,3 +173,16 @@ def test_a_terminal_gets_the_closing_count():
     ours, theirs = pty.openpty()
     subprocess.run([BINARY, "pipe"], input=b"1\n1\n2", stdout=subprocess.DEVNULL, stderr=theirs, check=True)
     assert b"2 new, 1 seen, 0 unjudged" in os.read(ours, 1000)
+
+
+def test_an_event_that_the_daemon_cannot_judge_makes_no_later_one_a_repeat(serve, folder):
+    daemon = serve("--key", "id", "--max-line", 1000)
+    (folder / "in").write_bytes(events([1], 2000) + events([1, 1]))
+    assert run("pipe", "--connect", daemon.address, folder / "in").stdout == events([1], 2000) + events([1])
+
+
+def test_a_run_warns_when_it_saturates_or_finds_no_state(folder):
+    saturating = ("--capacity", 10, "--when-full", "saturate")
+    assert b"past its capacity" in run("pipe", *saturating, data=events(range(11))).stderr
+    assert run("pipe", *saturating, data=events(range(10))).stderr == b""
+    assert b"there is no state" in run("pipe", "--dry-run", "--state-dir", folder / "typo").stderr

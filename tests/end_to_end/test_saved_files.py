@@ -1,7 +1,9 @@
 """Events as editors and other tools really save them, through each way in."""
 
+import bz2
 import gzip
 import json
+import lzma
 
 import pytest
 from harness import events, exchange, run
@@ -72,8 +74,14 @@ def test_a_listener_that_cannot_answer_passes_it_on_and_names_it_once_in_the_log
 
 @pytest.mark.parametrize(
     ("data", "cure"),
-    [NOT_LINES["UTF-16"], NOT_LINES["a pretty object"], (gzip.compress(events([1])), b"zcat")],
-    ids=["UTF-16", "pretty", "gzip"],
+    [
+        NOT_LINES["UTF-16"],
+        NOT_LINES["a pretty object"],
+        (gzip.compress(events([1])), b"zcat"),
+        (lzma.compress(events([1])), b"xz -dc"),
+        (bz2.compress(events([1])), b"bzip2 -dc"),
+    ],
+    ids=["UTF-16", "pretty", "gzip", "xz", "bzip2"],
 )
 def test_pipe_writes_nothing_of_a_file_that_it_would_mangle(data, cure):
     result = run("pipe", data=data)

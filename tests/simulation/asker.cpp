@@ -1,3 +1,4 @@
+#include "engine/upkeep.hpp"
 #include "simulation/client.hpp"
 
 namespace dedupd::simulation {
@@ -23,9 +24,15 @@ class Asker : public Client {
     return {.filter = filter_, .way = way, .client = id_, .transaction = transaction};
   }
 
+  void begin() {
+    command("begin", [this] { expiry_ = history_.now.after(transaction_timeout); });
+  }
+
   Use* ask(Use& use) {
+    uses_.push_back(&use);
     const auto on_sent = [this, &use] {
       use.judged.from = history_.now;
+      if (use.transaction != 0) use.expiry = expiry_;
       if (use.way == Way::add) use.recorded = {history_.now};
     };
     command((use.way == Way::check ? "check " : "") + use.line, on_sent,
@@ -36,7 +43,10 @@ class Asker : public Client {
   /// A rollback follows, since the transaction may have expired.
   void commit(const std::vector<Use*>& claims) {
     const auto on_sent = [this, claims] {
-      for (Use* use : claims) use->recorded = {history_.now};
+      for (Use* use : claims) {
+        use->recorded = {history_.now};
+        use->kept_until = history_.now;
+      }
     };
     command("commit", on_sent, [this, claims](const std::string& reply) {
       history_.note("commit: " + reply.substr(0, reply.find(':')));
@@ -50,11 +60,12 @@ class Asker : public Client {
   }
 
   void roll_back(const std::vector<Use*>& claims) {
-    command(
-        "rollback", [] {},
-        [this, claims](const std::string& reply) {
-          for (Use* use : claims) use->released = reply == "ok" ? history_.now : never;
-        });
+    const auto on_sent = [this, claims] {
+      for (Use* use : claims) use->kept_until = std::min(use->kept_until, history_.now);
+    };
+    command("rollback", on_sent, [this, claims](const std::string& /*reply*/) {
+      for (Use* use : claims) use->released = std::min(use->released, history_.now);
+    });
   }
 
   void clear() {
@@ -71,13 +82,23 @@ class Asker : public Client {
   void conclude(bool is_orderly) override {
     if (is_orderly && !awaited_.empty() && !history_.has_trouble({opened_, history_.now}))
       throw Violation("client " + std::to_string(id_) + " got too few replies");
+    // The daemon may have some of its lines still to read, but no time passes until it has.
+    const Moment end = history_.now.after(Duration(1));
+    for (Use* use : uses_) {
+      use->kept_until = std::min(use->kept_until, history_.now);
+      use->released = std::min(use->released, end);
+      if (use->recorded) use->recorded->to = std::min(use->recorded->to, end);
+    }
   }
 
-  std::deque<Hear> awaited_;
+  std::vector<Use*> uses_;
 
  private:
   void take_verdict(Use& use, const std::string& reply) {
     use.judged.to = history_.now;
+    // The clock may overshoot a timer by up to one round of upkeep.
+    if (use.way == Way::claim)
+      use.released = history_.now.after(transaction_timeout + engine::Upkeep::interval + Duration(1));
     use.answer = reply == "new"    ? Answer::fresh
                  : reply == "seen" ? Answer::seen
                  : reply == "held" ? Answer::held
@@ -96,7 +117,9 @@ class Asker : public Client {
     }
   }
 
+  std::deque<Hear> awaited_;
   std::string filter_ = "default";
+  Moment expiry_;
 };
 
 class RandomAsker final : public Asker {
@@ -107,7 +130,7 @@ class RandomAsker final : public Asker {
       if (chance.one_in(5)) use_filter(chance.among({"default", "extra"}));
       if (administers) chance.one_in(6) ? clear() : command(chance.among({"save", "save", "reload"}));
       const std::uint64_t transaction = chance.one_in(2) ? ++scene.last_id : 0;
-      if (transaction != 0) command("begin");
+      if (transaction != 0) begin();
       std::vector<Use*> claims;
       for (std::uint64_t events = 1 + chance.below(10); events > 0; --events) {
         const Way way = chance.one_in(4) ? Way::check : transaction != 0 ? Way::claim : Way::add;
@@ -125,9 +148,8 @@ class Auditor final : public Asker {
     for (const char* filter : {"default", "extra"}) {
       use_filter(filter);
       for (std::uint64_t key = 1; key <= scene.newest_key; ++key) {
-        command("begin");
-        uses_.push_back(ask(scene.make_event(like(Way::claim, ++scene.last_id), key)));
-        command("rollback");
+        begin();
+        roll_back({ask(scene.make_event(like(Way::claim, ++scene.last_id), key))});
       }
     }
   }
@@ -139,8 +161,6 @@ class Auditor final : public Asker {
         throw Violation("all is quiet, and yet: " + describe(*use));
     }
   }
-
-  std::vector<Use*> uses_;
 };
 
 }  // namespace

@@ -23,8 +23,10 @@ Use& Scene::make_event(Use like, std::uint64_t key) {
   like.key = key;
   std::string rest = fmt::format(R"("id":{},"pad":"{}"}})", key, std::string(chance.below(200), 'x'));
   if (key == no_key) {
-    rest = chance.among<std::string>(
-        {R"("id":1,"cut)", R"("other":1})", R"("id":1,"pad":")" + std::string(max_line, 'x') + "\"}"});
+    // With an id that is yet to come, so that it shows if this line is recorded.
+    const std::string start = fmt::format(R"("id":{},"pad":")", newest_key + 1);
+    std::tie(like.defect, rest) = chance.among<std::pair<std::string, std::string>>(
+        {{"json", start}, {"key", R"("other":1})"}, {"length", start + std::string(max_line, 'x') + "\"}"}});
   }
   like.line = fmt::format(R"({{"n":{},{})", like.number, rest);
   return history.uses.emplace_back(std::move(like));
@@ -88,6 +90,7 @@ bool Client::step() {
   if (!has_sent_all()) send_a_piece();
   const bool gives_up = !scene_.is_calm && chance.one_in(80);
   gives_up ? wire_.close() : wire_.receive();
+  has_given_up_ = gives_up;
   take_input();
   if (wire_.has_ended) conclude(has_sent_all() && !gives_up && !wire_.was_reset);
   return !wire_.has_ended;

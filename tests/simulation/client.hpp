@@ -68,6 +68,7 @@ class Client {
   const Moment opened_;
   Wire wire_;
   bool half_closes_ = true;
+  bool has_given_up_ = false;
 
  private:
   void send_a_piece();

@@ -39,8 +39,8 @@ enum class Answer : std::uint8_t { none, fresh, seen, held, error };
 /// The key of a line that cannot be judged.
 inline constexpr std::uint64_t no_key = 0;
 
-/// One event on one connection. A forwarded one is `fresh` if it arrived, and `seen` if it did not and
-/// should have otherwise.
+/// One event on one connection. A forwarded one is `fresh` if it arrived, and `seen` if it did not, though
+/// its sender was told that all was dealt with.
 struct Use {
   std::uint64_t number = 0;  ///< Also in its line. On one connection they rise.
   std::string line;
@@ -49,12 +49,15 @@ struct Use {
   Way way = Way::add;
   std::uint64_t client = 0;
   std::uint64_t transaction = 0;
+  std::string defect;  ///< The error code of a line that cannot be judged.
 
   Span judged{never};  ///< From being sent to being answered.
   Answer answer = Answer::none;
   std::string error;
   std::optional<Span> recorded;  ///< When its key may have been, were it fresh.
   bool is_confirmed = false;     ///< The client was told that it was.
+  Moment expiry = never;         ///< Its transaction does not expire before this.
+  Moment kept_until = never;     ///< Nor is it ended by its client.
   Moment released = never;       ///< It holds no claim after this.
 };
 

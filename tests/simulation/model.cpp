@@ -12,9 +12,9 @@ class KeyModel {
       : history_(history), terms_(terms), uses_(uses) {}
 
   void check(const Use& use) const {
-    if (use.key == no_key) {
-      const Answer proper = use.way == Way::forward ? Answer::fresh : Answer::error;
-      return require(use.answer == proper || use.answer == Answer::none, "was dropped or judged", use);
+    if (use.key == no_key && use.answer != Answer::error) {
+      const bool has_passed = use.way == Way::forward && use.answer == Answer::fresh;
+      return require(has_passed || use.answer == Answer::none, "was dropped or judged", use);
     }
     switch (use.answer) {
       case Answer::none: return;
@@ -24,6 +24,7 @@ class KeyModel {
       case Answer::error: return require(explains_error(use), "was refused without cause", use);
       case Answer::fresh:
         require(!any_other(use, &KeyModel::was_remembered_before), "had a key that was forgotten", use);
+        require(!any_other(use, &KeyModel::had_it_claimed), "had a key that was claimed", use);
         return require(!any_other(use, &KeyModel::got_the_same_new), "got a second `new`", use);
     }
   }
@@ -82,9 +83,21 @@ class KeyModel {
   }
 
   [[nodiscard]] bool explains_error(const Use& use) const {
-    if (use.error == "storage" || use.error == "length") return history_.has_trouble(use.judged);
-    if (use.error == "full") return terms_.may_be_full;
-    return use.error == "expired" || (use.error == "command" && use.filter == "extra");
+    if (use.error == use.defect) return true;
+    if (use.error == "expired") return use.judged.to >= use.expiry;
+    if (use.error == "command") return use.filter == "extra";            // It comes and goes.
+    if (use.error == "length") return history_.has_trouble(use.judged);  // A stop cut it off.
+    if (use.way == Way::check || any_other(use, &KeyModel::was_remembered_before)) return false;
+    return use.error == "storage" ? history_.has_trouble(use.judged)
+                                  : use.error == "full" && terms_.may_be_full;
+  }
+
+  [[nodiscard]] bool had_it_claimed(const Use& other, const Use& use) const {
+    if (other.way != Way::claim || other.answer != Answer::fresh || use.transaction == 0) return false;
+    return other.transaction == use.transaction ||
+           (use.filter == "default" && other.judged.to < use.judged.from &&
+            use.judged.to < std::min(other.expiry, other.kept_until) &&
+            !history_.has_trouble({other.judged.from, use.judged.to}));
   }
 
   [[nodiscard]] bool was_remembered_before(const Use& other, const Use& use) const {

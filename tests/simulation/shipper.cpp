@@ -44,6 +44,9 @@ class Shipper final : public Client {
     const bool is_acknowledged =
         route_ == Route::http ? wire_.received.starts_with("HTTP/1.1 200") : is_orderly;
     history_.note(fmt::format("{}: {}", listener_of(route_), is_acknowledged ? "acknowledged" : "failed"));
+    if (!is_acknowledged && route_ == Route::lines && !has_given_up_ &&
+        !history_.has_trouble({opened_, history_.now}))
+      throw Violation("client " + std::to_string(id_) + " was cut off without cause");
     if (!is_acknowledged) return;
     // Events that go back to their sender are committed just after, unless it kept them waiting too long.
     const bool is_echo = route_ == Route::echo;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/batch.hpp"
-#include "engine/claimant.hpp"
+#include "engine/claims.hpp"
 #include "support/memory_files.hpp"
 
 namespace dedupd::test {

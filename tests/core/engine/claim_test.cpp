@@ -13,12 +13,13 @@ using engine::Claimant;
 TEST_CASE("A claim is remembered only when it is committed", "[engine]") {
   const Rig rig(sized(100));
   Claimant claimant(rig.filter);
-  CHECK(rig.add(0, 3, &claimant) == "nnn");
-  CHECK(rig.add(0, 1, &claimant) == "s");
+  CHECK(rig.add(0, 2, &claimant) == "nn");
+  engine::Claims delivered = claimant.take();
+  CHECK(rig.add(0, 3, &claimant) == "ssn");
   CHECK(rig.check(0, 3) == "nnn");
-  CHECK(claimant.commit(2) == Fault::none);
+  CHECK(delivered.commit() == Fault::none);
   CHECK(rig.check(0, 3) == "ssn");
-  claimant.rollback();
+  claimant.take().release();
   CHECK(rig.add(0, 3) == "ssn");
 }
 
@@ -30,7 +31,7 @@ TEST_CASE("Another claimant is held, and a client with no transaction is told ne
   CHECK(rig.add(0, 4, &second) == "nhhn");
   CHECK(rig.add(1) == "n");
   CHECK(rig.add(1, 2, &second) == "sh");
-  first.rollback();
+  first.take().release();
   CHECK(rig.add(1, 2, &second) == "sn");
 }
 
@@ -43,7 +44,7 @@ TEST_CASE("A request that stops at a held key claims nothing after it", "[engine
   engine::Request request{events, &second, true};
   rig.filter->decide(request);
   CHECK(request.decided == 1);
-  CHECK(request.claimed == 1);
+  CHECK(second.take().keys().size() == 1);
   CHECK(rig.add(3, 1, &first) == "n");
 }
 
@@ -52,10 +53,12 @@ TEST_CASE("A claim reserves room, so full comes before delivery", "[engine]") {
   options.shape.when_full = filter::WhenFull::refuse;
   const Rig rig(options);
   Claimant claimant(rig.filter);
-  CHECK(rig.add(0, 4, &claimant) == "nnnF");
+  CHECK(rig.add(0, 2, &claimant) == "nn");
+  engine::Claims delivered = claimant.take();
+  CHECK(rig.add(2, 2, &claimant) == "nF");
   CHECK(rig.add(10) == "F");
-  CHECK(claimant.commit(2) == Fault::none);
-  claimant.rollback();
+  CHECK(delivered.commit() == Fault::none);
+  claimant.take().release();
   CHECK(rig.add(10, 2) == "nF");
 }
 
@@ -67,11 +70,33 @@ TEST_CASE("Claims stay within their budget, and what was claimed can be committe
   CHECK(claimed > 100'000);
   CHECK(all_are(verdicts.substr(claimed), 'F'));
   CHECK(rig.environment.buffer_memory.used() <= rig.environment.buffer_memory.limit());
-  CHECK(claimant.commit() == Fault::none);
+  CHECK(claimant.take().commit() == Fault::none);
   CHECK(all_are(rig.check(0, claimed), 's'));
   CHECK(rig.filter->stats().estimated_error_rate <= 1e-12);
   rig.filter->tick();
   CHECK(rig.environment.buffer_memory.used() == 0);
+}
+
+TEST_CASE("A few claims are made even when buffers have used up the budget", "[engine]") {
+  Rig rig(sized(100'000));
+  Lease buffers(rig.environment.buffer_memory);
+  buffers.resize(rig.environment.buffer_memory.limit());
+  Claimant claimant(rig.filter);
+  CHECK(all_are(rig.add(0, 20'000, &claimant), 'n'));
+}
+
+TEST_CASE("Another's failed write does not undo a claimant's own repeat", "[engine]") {
+  engine::FilterOptions options = sized(100);
+  options.persistence = store::Persistence::journal;
+  Rig rig(options);
+  Claimant claimant(rig.filter);
+  rig.add(0, 1, &claimant);
+  rig.files.allows = [](const std::string&, const std::string&) { return false; };
+  std::array<engine::Event, 2> events{{{key_of(0)}, {key_of(0)}}};
+  engine::Request plain{std::span(events).first(1)};
+  engine::Request repeat{std::span(events).last(1), &claimant};
+  rig.filter->decide(std::array{&plain, &repeat});
+  CHECK(std::string{letter_of(events[0]), letter_of(events[1])} == "Ss");
 }
 
 TEST_CASE("Random claims, commits, rollbacks and plain adds agree with an exact model", "[engine]") {
@@ -101,10 +126,9 @@ TEST_CASE("Random claims, commits, rollbacks and plain adds agree with an exact 
       REQUIRE(rig.add(key) == (recorded.insert(key).second ? "n" : "s"));
     } else {
       const bool commits = action < 997;
-      std::size_t count = commits ? random() % (claimed[who].size() + 1) : claimed[who].size();
-      if (commits) REQUIRE(claimants[who].commit(count) == Fault::none);
-      if (!commits) claimants[who].rollback();
-      for (; count > 0; --count, claimed[who].pop_front()) {
+      engine::Claims claims = claimants[who].take();
+      if (commits) REQUIRE(claims.commit() == Fault::none);
+      for (; !claimed[who].empty(); claimed[who].pop_front()) {
         owners.erase(claimed[who].front());
         if (commits) recorded.insert(claimed[who].front());
       }

@@ -29,7 +29,7 @@ void send_all(const std::shared_ptr<engine::Filter>& filter, engine::Workers& wo
     batch.parse(lines, {.scheme = &filter->scheme(), .max_line = 100}, &workers);
     engine::Request request{batch.events(), claims ? &claimant : nullptr};
     filter->decide(request);
-    if (claimant.commit() != Fault::none) return;
+    if (claimant.take().commit() != Fault::none) return;
     for (const engine::Event& event : batch.events())
       news[first + event.line] += event.is(engine::Verdict::fresh) ? 1 : 0;
   }

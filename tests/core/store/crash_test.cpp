@@ -100,7 +100,7 @@ class Workload {
     engine::Claimant claimant(rig.filter);
     const std::uint64_t first = std::exchange(promises.unsent_from, promises.unsent_from + count);
     const bool is_recorded =
-        all_are(rig.add(first, count, &claimant), 'n') && claimant.commit() == Fault::none;
+        all_are(rig.add(first, count, &claimant), 'n') && claimant.take().commit() == Fault::none;
     for (std::uint64_t i = 0; i < count; ++i) note(first + i, is_recorded);
   }
 

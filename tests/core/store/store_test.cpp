@@ -104,8 +104,23 @@ TEST_CASE("State reopens under any other size, rate, window or persistence, and 
   CHECK(all_are(more_threads.check(0, keys), 's'));
 }
 
+TEST_CASE("A state without keys takes another key", "[store]") {
+  Rig rig(stored(100));
+  for (const char* key : {"a", "b", "c"}) {
+    if (*key == 'b') rig.filter->close();
+    rig.options.key.fields = key::parse_key(key);
+    rig.restart();
+  }
+  const key::Secret secret = rig.filter->scheme().secret;
+  rig.add(0);
+  rig.restart();
+  CHECK((rig.check(0) == "s" && rig.filter->scheme().secret.bytes == secret.bytes));
+}
+
 TEST_CASE("Another key is refused, with the way out", "[store]") {
   Rig rig(stored(100));
+  rig.add(0);
+  if (GENERATE(false, true)) rig.filter->close();
   rig.options.key.ignored = key::parse_ignore("ts");
   const std::string message = failure_of([&] { rig.restart(); });
   CHECK(has(message, "recorded with key '*', but key and ignore now give '* without ts'"));

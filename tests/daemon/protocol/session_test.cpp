@@ -132,15 +132,17 @@ TEST_CASE("A second feed waits at the first one's claim, and takes over if that 
   Daemon daemon;
   Peer first(daemon, emitting(Emit::fresh));
   Peer second(daemon, emitting(Emit::fresh));
-  CHECK(first.send("{\"id\":1}\n{\"id\":2}\n") == "{\"id\":1}\n{\"id\":2}\n");
+  CHECK(first.send("{\"id\":1}\n") == "{\"id\":1}\n");
+  engine::Claims delivered = std::move(first.session.output().claims);
+  CHECK(first.send("{\"id\":2}\n") == "{\"id\":2}\n");
   CHECK(second.send("{\"id\":0}\n{\"id\":1}\n{\"id\":2}\n{\"id\":3}\n") == "{\"id\":0}\n");
   CHECK(second.need == Need::patience);
-  first.session.claimant()->commit(1);
+  delivered.commit();
   CHECK(second.pump().empty());
-  first.session.claimant()->rollback();
+  first.session.output().claims.release();
   CHECK(second.pump() == "{\"id\":2}\n{\"id\":3}\n");
   CHECK(second.session.output().dropped == "{\"id\":1}\n");
-  CHECK(second.session.output().claims == 3);
+  CHECK(second.session.output().claims.keys().size() == 3);
 }
 
 TEST_CASE("An endless line is refused at once, and not held", "[protocol]") {
