@@ -18,7 +18,7 @@ file(GLOB simulation_sources CONFIGURE_DEPENDS simulation/*.cpp)
 add_executable(dedupd-simulation ${simulation_sources})
 target_link_libraries(dedupd-simulation PRIVATE test-support net)
 target_compile_options(dedupd-simulation PRIVATE -O1)
-add_test(NAME simulation COMMAND dedupd-simulation 1 100)
+add_test(NAME simulation COMMAND dedupd-simulation 1 150)
 
 add_subdirectory(fuzz)
 

@@ -10,6 +10,11 @@ from harness import BINARY, ROOT, events, examples, exchange, run
 SAMPLE = events([1, 2, 1])
 
 
+def flags_of(command):
+    """The harness gives each daemon a state folder."""
+    return shlex.split(command.replace(" --state-dir state", ""))[2:]
+
+
 def page(name):
     return (ROOT / name).read_text()
 
@@ -61,14 +66,15 @@ def test_an_example_of_a_tool_runs_and_drops_the_repeat(folder, command):
 @pytest.mark.parametrize("command", examples("dedupd serve .*--forward"))
 def test_an_example_of_forwarding_runs_and_drops_the_repeat(serve, receive, folder, command):
     receiver = receive().start()
-    words = shlex.split(command.replace("127.0.0.1:5140", receiver.address), comments=True)
-    exchange(serve(*words[2:], cwd=folder).address, SAMPLE)
+    exchange(
+        serve(*flags_of(command.replace("127.0.0.1:5140", receiver.address)), cwd=folder).address, SAMPLE
+    )
     assert receiver.wait_for_lines(2) == events([1, 2])
 
 
 def test_the_example_of_http_runs(serve, folder):
     (start,), (post,) = examples("dedupd serve .*http:"), examples("curl --data-binary @events")
-    url = serve(*shlex.split(start.replace("7480", "0"))[2:]).addresses()[1]
+    url = serve(*flags_of(start.replace("7480", "0"))).addresses()[1]
     (folder / "events.ndjson").write_bytes(SAMPLE)
     command = post.replace("http://127.0.0.1:7480", url).replace("curl", "curl --noproxy '*'")
     assert subprocess.check_output(command, shell=True, cwd=folder) == b"new\nnew\nseen\n"

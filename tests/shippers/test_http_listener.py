@@ -9,7 +9,7 @@ from recipes import serve_recipe
 
 def test_a_post_is_in_the_file_by_its_200_and_a_retry_adds_nothing(serve, folder):
     port, output = free_port(), folder / "events.ndjson"
-    serve_recipe(serve, "dedupd-http.conf", {7480: port, "/var/lib/dedupd/events.ndjson": output})
+    serve_recipe(serve, "dedupd-http.conf", {7480: port, "/var/log/dedupd/events.ndjson": output})
 
     def post(body, header):
         command = ["curl", "-sS", "--noproxy", "*", "-w", "%{http_code}", "-H", header, "--data-binary", "@-"]

@@ -50,7 +50,16 @@ void World::choose_mischief() {
   std::ranges::copy_if(all, std::back_inserter(mischief_), [&](const auto&) { return chance_.one_in(2); });
 }
 
+/// Often one deed follows another with no traffic between them, which would mend what the first has left.
+void World::make_mischief() {
+  lull_end_.reset();
+  if (mischief_.empty()) return;
+  mischief_[chance_.below(mischief_.size())]();
+  if (chance_.one_in(3)) lull_end_ = history_.now.after(chance_.up_to(3s));
+}
+
 void World::stop() {
+  if (chance_.one_in(2)) std::ranges::for_each(sinks_, &SocketSink::misbehave);
   history_.note("stop");
   is_stopping_ = true;
   history_.add_trouble(1ns);
@@ -111,10 +120,10 @@ void World::turn(Tasks tasks) {
 void World::move_on() {
   switch (phase_) {
     case Phase::storm:
-      if (clients_.size() < most_clients_ && chance_.one_in(turns_between_clients_)) add_a_client();
-      if (!mischief_.empty() && chance_.one_in(turns_between_mischief_))
-        mischief_[chance_.below(mischief_.size())]();
-      if (history_.now.turn < storm_turns || machine_.is_killed) return;
+      if (!lull_end_ && clients_.size() < most_clients_ && chance_.one_in(turns_between_clients_))
+        add_a_client();
+      if (lull_end_ ? history_.now >= *lull_end_ : chance_.one_in(turns_between_mischief_)) make_mischief();
+      if (history_.now.turn < storm_turns || lull_end_ || machine_.is_killed) return;
       history_.note("calm");
       phase_ = Phase::calm;
       scene_.is_calm = true;
@@ -144,7 +153,7 @@ void World::add_a_client() {
 }
 
 void World::step_a_client() {
-  if (clients_.empty()) return;
+  if (clients_.empty() || lull_end_) return;
   const auto client = clients_.begin() + static_cast<std::ptrdiff_t>(chance_.below(clients_.size()));
   if (!(*client)->step()) clients_.erase(client);
 }

@@ -33,6 +33,7 @@ class World {
   void add_a_client();
   void pass(Duration time);
   void choose_mischief();
+  void make_mischief();
   void stop();
 
   Machine machine_;
@@ -53,6 +54,7 @@ class World {
   bool is_stopping_ = false;
   Phase phase_ = Phase::storm;
   Moment calm_since_;
+  std::optional<Moment> lull_end_;  ///< Clients do nothing until then.
 };
 
 }  // namespace dedupd::simulation
