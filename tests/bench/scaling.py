@@ -80,7 +80,7 @@ CASES = [
         lambda _: filters(2),
     ),
     ("Connections with half a line", 1000, half_lines, None),
-    ("Filters, with their start", 100, lines(lambda _: b"save"), filters),
+    ("Filters, with their start and a save", 100, lines(lambda _: b"save"), filters),
 ]
 
 

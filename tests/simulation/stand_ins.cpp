@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
+#include <exception>
 #include <utility>
 
 #include "engine/upkeep.hpp"
@@ -103,7 +104,7 @@ Background::Background(Loop& loop) : loop_(loop), state_(std::make_shared<State>
 
 Background::~Background() {
   for (const Callback& job : state_->jobs) {
-    if (!machine().is_killed) job();
+    if (!machine().is_killed && std::uncaught_exceptions() == 0) job();
   }
 }
 
