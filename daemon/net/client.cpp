@@ -28,6 +28,7 @@ void Client::connect() {
     throw ConfigError(options_.address.text() + " wants a token; give it with --token-file");
   } else {
     expect(greet("auth " + options_.token), "ok");
+    expect(greet("ping"), "pong");
   }
   if (!options_.filter.empty()) expect(greet("use " + options_.filter), "ok");
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <thread>
 
 #include "base/backoff.hpp"
@@ -12,6 +13,18 @@ namespace {
 using namespace std::chrono_literals;
 using engine::Event;
 using engine::Verdict;
+
+/// A rival's claim may end between two occurrences of a key. Our claim is then for the first.
+void give_new_to_first(const Events& events) {
+  std::map<std::pair<std::uint64_t, std::uint64_t>, Event*> first_held;
+  for (Event* event : events) {
+    const std::pair key(event->key.low, event->key.high);
+    if (is_held(event)) first_held.emplace(key, event);
+    if (!event->is(Verdict::fresh) || !first_held.contains(key)) continue;
+    first_held[key]->verdict = Verdict::fresh;
+    event->verdict = Verdict::seen;
+  }
+}
 
 /// One transaction for the whole run, which a time-out, a restart or the daemon's memory may end early. So
 /// a local filter knows the run's own keys, and a temporary file its events, to be added at the end.
@@ -95,6 +108,7 @@ class WholeRunJudge final : public Judge {
         release();
         asked = events;
       } else {
+        give_new_to_first(asked);
         std::erase_if(asked, std::not_fn(is_held));
       }
       std::this_thread::sleep_for(delay.next());

@@ -171,3 +171,10 @@ def test_a_token_is_not_sent_to_a_listener_that_would_pass_it_on(serve, folder):
         pool.submit(run, "ask", "--connect", address, "--token-file", folder / "token", "stats")
         with server.accept()[0] as client:
             assert client.recv(100) == b"ping\n"
+
+
+def test_ask_gives_up_on_a_guarded_listener_that_takes_no_commands(serve, folder):
+    (folder / "token").write_text("s3cret\n")
+    daemon = serve("--input", "text", "--token-file", folder / "token")
+    result = run("ask", "--connect", daemon.address, "--token-file", folder / "token", "check", "a")
+    assert (result.returncode, b"does not take commands" in result.stderr) == (78, True)

@@ -2,6 +2,7 @@ import gzip
 import os
 import pty
 import signal
+import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -186,3 +187,19 @@ def test_a_run_warns_when_it_saturates_or_finds_no_state(folder):
     assert b"past its capacity" in run("pipe", *saturating, data=events(range(11))).stderr
     assert run("pipe", *saturating, data=events(range(10))).stderr == b""
     assert b"there is no state" in run("pipe", "--dry-run", "--state-dir", folder / "typo").stderr
+
+
+def test_the_first_occurrence_passes_if_a_rivals_claim_ends_between_two(folder):
+    """Only a scripted daemon can end the claim at just that point."""
+    (folder / "a").write_bytes(events([1]))
+    (folder / "b").write_bytes(events([2], 1) + events([3]) + events([2], 2))
+    stats = b'{"key":"id","ignore":"","error_rate":1e-9,"window_seconds":0}'
+    verdicts = iter([b"new", b"held", b"new", b"new", b"seen"])
+    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor(1) as pool:
+        address = f"127.0.0.1:{server.getsockname()[1]}"
+        result = pool.submit(run, "pipe", "--connect", address, folder / "a", folder / "b")
+        with server.accept()[0] as client:
+            for line in client.makefile("rb"):
+                command = {b"ping\n": b"pong", b"stats\n": stats}.get(line, b"ok")
+                client.sendall((next(verdicts) if line.startswith(b"{") else command) + b"\n")
+    assert result.result().stdout == events([1]) + events([2], 1) + events([3])
