@@ -25,7 +25,8 @@ void Client::connect() {
       !reply.ends_with(describe(Fault::not_authenticated).sentence)) {
     expect(reply, "pong");
   } else if (options_.token.empty()) {
-    throw ConfigError(options_.address.text() + " wants a token; give it with --token-file");
+    throw ConfigError(options_.address.text() +
+                      ": error denied: it wants a token; give that with --token-file");
   } else {
     expect(greet("auth " + options_.token), "ok");
     expect(greet("ping"), "pong");

@@ -45,7 +45,7 @@ def test_a_token_guards_lines_and_http_and_is_never_logged(serve, folder):
         assert exchange(daemon.addresses()[1], b"POST / HTTP/1.1\r\n" + header + b"\r\n").split()[1] == status
     assert run("ask", "--connect", daemon.address, "check", "a").returncode == 2
     assert (
-        run("ask", "--connect", daemon.address, "--token-file", folder / "token", "check", "a").returncode
+        run("ask", "--connect", daemon.address, "--token-file", folder / "token", "add", "a").returncode
         == 0
     )
     assert "s3cre" not in daemon.log()
@@ -176,5 +176,5 @@ def test_a_token_is_not_sent_to_a_listener_that_would_pass_it_on(serve, folder):
 def test_ask_gives_up_on_a_guarded_listener_that_takes_no_commands(serve, folder):
     (folder / "token").write_text("s3cret\n")
     daemon = serve("--input", "text", "--token-file", folder / "token")
-    result = run("ask", "--connect", daemon.address, "--token-file", folder / "token", "check", "a")
+    result = run("ask", "--connect", daemon.address, "--token-file", folder / "token", "add", "a")
     assert (result.returncode, b"does not take commands" in result.stderr) == (78, True)
