@@ -45,8 +45,7 @@ def test_a_token_guards_lines_and_http_and_is_never_logged(serve, folder):
         assert exchange(daemon.addresses()[1], b"POST / HTTP/1.1\r\n" + header + b"\r\n").split()[1] == status
     assert run("ask", "--connect", daemon.address, "check", "a").returncode == 2
     assert (
-        run("ask", "--connect", daemon.address, "--token-file", folder / "token", "add", "a").returncode
-        == 0
+        run("ask", "--connect", daemon.address, "--token-file", folder / "token", "add", "a").returncode == 0
     )
     assert "s3cre" not in daemon.log()
 
