@@ -21,7 +21,8 @@ void Disk::install(std::unique_ptr<test::MemoryFiles> files) {
 }
 
 bool Disk::allows(const std::string& call, const std::string& path) {
-  if (calls_to_crash_ > 0 && --calls_to_crash_ == 0) crash_now();
+  if (calls_to_crash_ == 1) crash_now();
+  if (calls_to_crash_ > 0) --calls_to_crash_;
   machine_.interrupt_disk_call(call, path);
   if (call == "truncate" && settings_.persistence == "sync") last_retraction_ = history_.now;
   if (history_.now >= failing_until_ || !call.starts_with(failing_call_) ||
