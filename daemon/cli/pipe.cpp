@@ -9,13 +9,14 @@
 #include "config/checks.hpp"
 #include "config/resolve.hpp"
 #include "config/values.hpp"
+#include "pipe/input.hpp"
 #include "pipe/run.hpp"
 
 namespace dedupd::cli {
 namespace {
 
 void check_flags(const Arguments& arguments, const config::Section& given) {
-  if (lower_case(arguments.value("output")).ends_with(".gz"))
+  if (pipe::is_packed(arguments.value("output")))
     throw UsageError(
         "--output writes plain lines, so its name must not end in .gz; pack the file afterwards");
   if (arguments.has("connect")) {

@@ -139,10 +139,8 @@ class HttpConnection final : public Connection {
     return complete(page.status);
   }
 
-  void drop_used_input() {
-    input_.drop_front(input_.size() - unread_.size());
-    unread_ = input_.view();
-  }
+  // The caller sets `unread_` again, once the buffer has stopped moving.
+  void drop_used_input() { input_.drop_front(input_.size() - unread_.size()); }
 
   bool read_more(std::size_t wanted) {
     if (!may_read()) return false;

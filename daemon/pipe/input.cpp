@@ -18,11 +18,11 @@ namespace {
 // A chunk, its events and its output stay in the second-level cache.
 constexpr std::size_t read_bytes = 256U << 10U;
 
-bool is_packed(const std::string& path) {
+}  // namespace
+
+bool is_packed(std::string_view path) {
   return lower_case(path).ends_with(".gz");
 }
-
-}  // namespace
 
 Input::Input(std::vector<std::string> paths, std::size_t max_line, Budget& memory)
     : paths_(std::move(paths)), framer_(max_line, memory), interruption_(::eventfd(0, EFD_CLOEXEC)) {

@@ -3,6 +3,7 @@
 #include <exception>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/descriptor.hpp"
@@ -10,6 +11,9 @@
 #include "protocol/inflater.hpp"
 
 namespace dedupd::pipe {
+
+/// Whether a file of this name is taken to hold gzip.
+bool is_packed(std::string_view path);
 
 /// Where a chunk came from.
 struct Place {
